@@ -7,3 +7,5 @@ labels: null # the names of integer tags, from 0
 columns: null # [WORDS,TAGS], by name or by number from 1
 offsets: null # characters or utf16; told from the file
 trim: false # move the edges of entities past white space
+symmetric: null # relation types that hold either way round, such as [COMPARE,CONJUNCTION]
+auxiliary: null # another labelled corpus to train on jointly; see docs/relations.md

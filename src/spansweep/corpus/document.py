@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+# The type of an entity that its file gives none.
+UNTYPED = "entity"
+
 
 @dataclass(frozen=True, slots=True)
 class Entity:
@@ -38,6 +41,8 @@ class Document:
     file: str | None = field(default=None, compare=False)
     # Its position in a JSON array, from 1, since a whole array may be one line.
     item: int | None = field(default=None, compare=False)
+    # The (head, tail) pairs of entities that were judged, where a file judges only some, in one direction.
+    pairs: tuple[tuple[int, int], ...] | None = None
 
     def to_json(self) -> dict[str, Any]:
         """One line of spansweep's JSON lines."""
@@ -46,7 +51,8 @@ class Document:
             for e in self.entities
         ]
         relations = [{"head": r.head, "tail": r.tail, "type": r.type} | _score(r) for r in self.relations]
-        return {"text": self.text, "entities": entities, "relations": relations}
+        judged = {} if self.pairs is None else {"pairs": [list(pair) for pair in self.pairs]}
+        return {"text": self.text, "entities": entities, "relations": relations, **judged}
 
 
 def _score(label: Entity | Relation) -> dict[str, float]:

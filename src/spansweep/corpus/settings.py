@@ -25,6 +25,10 @@ class DataSettings:
     offsets: Literal["characters", "utf16"] | None = None
     # Whether to move the edges of entities past white space.
     trim: bool = False
+    # Relation types that hold either way round.
+    symmetric: str | list[str] | None = None
+    # Another labelled corpus, which trains a head of its own on the same encoder.
+    auxiliary: str | list[str] | None = None
 
     def __post_init__(self) -> None:
         require(len(as_list(self.columns)) in (0, 2), "data.columns", "[WORDS,TAGS]", self.columns)

@@ -1,14 +1,15 @@
 """Precision, recall and F1 of exact matches: micro, macro and by type."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from ..corpus.document import Document
+from .labels import Label, Labels, entity_labels, relation_labels
 
-# A label's type, then the index of its document and its offsets.
-_Label = tuple[str, *tuple[int, ...]]
+# Texts with this many gold relations or more are scored together.
+_MOST_TRIPLES = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,52 +31,35 @@ class Scores:
     # The mean over every type in the gold labels or the predictions, as in seqeval.
     macro_f1: float
     by_type: dict[str, TypeScores]
-    relations: "Scores | None" = None
+    # For relations: over the texts that have this many gold ones, from "1" to "5+".
+    by_triples: dict[str, TypeScores] = field(default_factory=dict)
+    # Those of `entities`, `relations` and `strict_relations` that were scored beside the main labels.
+    others: "dict[str, Scores]" = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "precision": self.precision,
-            "recall": self.recall,
-            "f1": self.f1,
-            "macro_f1": self.macro_f1,
-            "by_type": {name: asdict(scores) for name, scores in self.by_type.items()},
-        } | ({} if self.relations is None else {"relations": self.relations.to_json()})
+        own = {key: value for key, value in asdict(replace(self, others={})).items() if value != {}}
+        return {**own, "by_type": own.get("by_type", {})} | {k: v.to_json() for k, v in self.others.items()}
 
 
-def score(gold: Sequence[Document], predicted: Sequence[Document]) -> Scores:
-    """Score documents that correspond one to one. Their texts are not compared: see `align`."""
-    if len(gold) != len(predicted):
-        raise ValueError(f"{len(gold)} gold documents, but {len(predicted)} predicted")
-    scores = _compare(_entities(gold), _entities(predicted))
-    gold_relations, predicted_relations = _relations(gold), _relations(predicted)
-    if gold_relations or predicted_relations:
-        return replace(scores, relations=_compare(gold_relations, predicted_relations))
-    return scores
-
-
-def _entities(documents: Sequence[Document]) -> set[_Label]:
-    return {
-        (entity.type, index, entity.start, entity.end)
-        for index, document in enumerate(documents)
-        for entity in document.entities
+def score(gold: Sequence[Document], predicted: Sequence[Document], symmetric: Collection[str] = ()) -> Scores:
+    """Entities, with relations as `others`. Texts correspond one to one, and are not compared: see `align`."""
+    scores = score_labels(entity_labels(gold, predicted))
+    if not any(document.relations for document in (*gold, *predicted)):
+        return scores
+    others = {
+        "relations": score_relations(relation_labels(gold, predicted, symmetric)),
+        "strict_relations": score_relations(relation_labels(gold, predicted, symmetric, strict=True)),
     }
+    return replace(scores, others=others)
 
 
-def _relations(documents: Sequence[Document]) -> set[_Label]:
-    labels: set[_Label] = set()
-    for index, document in enumerate(documents):
-        for relation in document.relations:
-            head, tail = document.entities[relation.head], document.entities[relation.tail]
-            labels.add((relation.type, index, head.start, head.end, tail.start, tail.end))
-    return labels
-
-
-def _compare(gold: set[_Label], predicted: set[_Label]) -> Scores:
+def score_labels(labels: Labels) -> Scores:
     wanted, found, right = (
-        Counter([label[0] for label in labels]) for labels in (gold, predicted, gold & predicted)
+        Counter([label[0] for own in side for label in own])
+        for side in ([g for g, _ in labels], [p for _, p in labels], [g & p for g, p in labels])
     )
     by_type = {name: _ratios(right[name], found[name], wanted[name]) for name in sorted(wanted | found)}
-    micro = _ratios(right.total(), len(predicted), len(gold))
+    micro = _ratios(right.total(), found.total(), wanted.total())
     return Scores(
         precision=micro.precision,
         recall=micro.recall,
@@ -83,6 +67,25 @@ def _compare(gold: set[_Label], predicted: set[_Label]) -> Scores:
         macro_f1=sum(scores.f1 for scores in by_type.values()) / len(by_type) if by_type else 0.0,
         by_type=by_type,
     )
+
+
+def score_relations(labels: Labels) -> Scores:
+    alike: dict[int, list[tuple[set[Label], set[Label]]]] = defaultdict(list)
+    for wanted, found in labels:
+        if wanted:
+            alike[min(len(wanted), _MOST_TRIPLES)].append((wanted, found))
+    by_triples = {
+        f"{count}{'+' * (count == _MOST_TRIPLES)}": _ratios(
+            *map(sum, zip(*counted(alike[count]), strict=True))
+        )
+        for count in sorted(alike)
+    }
+    return replace(score_labels(labels), by_triples=by_triples)
+
+
+def counted(labels: Labels) -> list[tuple[int, int, int]]:
+    """For each text, its right, predicted and gold labels."""
+    return [(len(wanted & found), len(found), len(wanted)) for wanted, found in labels]
 
 
 def _ratios(right: int, found: int, wanted: int) -> TypeScores:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from ..corpus.document import Document
@@ -28,6 +29,16 @@ class Predictor:
             examples = task.encode(chunk, self._checkpoint.tokenizer)
             logits = infer(network, inference_batches(examples.sequences, self._device))
             yield from task.decode(chunk, examples, logits)
+
+    def probabilities(self, documents: Iterable[Document]) -> Iterator[np.ndarray]:
+        """For each text, a row of class probabilities for each choice that the model makes about it first.
+
+        Class 0 is "nothing here". For `entities` the choices are the words' tags.
+        """
+        for chunk in chunks(documents):
+            examples = self.task.encode(chunk, self._checkpoint.tokenizer)
+            logits = infer(self._checkpoint.network, inference_batches(examples.sequences, self._device))
+            yield from np.split(logits.softmax(-1).numpy(), examples.words.bounds[1:-1])
 
 
 def chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:

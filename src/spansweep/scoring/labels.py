@@ -1,0 +1,57 @@
+"""Entities and relations as sets of plain values, which are equal where they count as a match."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from ..corpus.document import Document
+
+# A type, then where the label lies.
+Label = tuple[str, *tuple[Any, ...]]
+# For each text, its gold labels and its predicted ones.
+Labels = list[tuple[set[Label], set[Label]]]
+
+
+def entity_labels(gold: Sequence[Document], predicted: Sequence[Document]) -> Labels:
+    return [(_entities(wanted), _entities(found)) for wanted, found in _paired(gold, predicted)]
+
+
+def relation_labels(
+    gold: Sequence[Document],
+    predicted: Sequence[Document],
+    symmetric: Collection[str] = (),
+    *,
+    strict: bool = False,
+) -> Labels:
+    """A relation matches by its type and both spans; if `strict`, by both entities' types too.
+
+    A `symmetric` type matches either way round, and counts once. Where gold judges only some pairs,
+    predictions about other pairs are left out.
+    """
+    return [
+        (_relations(wanted, wanted, symmetric, strict), _relations(found, wanted, symmetric, strict))
+        for wanted, found in _paired(gold, predicted)
+    ]
+
+
+def _paired(gold: Sequence[Document], predicted: Sequence[Document]) -> "zip[tuple[Document, Document]]":
+    if len(gold) != len(predicted):
+        raise ValueError(f"{len(gold)} gold documents, but {len(predicted)} predicted")
+    return zip(gold, predicted, strict=True)
+
+
+def _entities(document: Document) -> set[Label]:
+    return {(entity.type, entity.start, entity.end) for entity in document.entities}
+
+
+def _relations(document: Document, gold: Document, symmetric: Collection[str], strict: bool) -> set[Label]:
+    spans = [(entity.start, entity.end) for entity in gold.entities] if gold.pairs else []
+    judged = {(spans[head], spans[tail]) for head, tail in gold.pairs or ()}
+    labels: set[Label] = set()
+    for relation in document.relations:
+        ends = [document.entities[relation.head], document.entities[relation.tail]]
+        head, tail = ((entity.start, entity.end) for entity in ends)
+        either_way = relation.type in symmetric
+        if gold.pairs is None or (head, tail) in judged or (either_way and (tail, head) in judged):
+            places = [(entity.start, entity.end, entity.type if strict else "") for entity in ends]
+            labels.add((relation.type, *(sorted(places) if either_way else places)))
+    return labels

@@ -1,0 +1,51 @@
+"""Which labels a model is judged by. Selection, the gate and the report go by this, not by its task."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from ..corpus.document import Document
+from .labels import Labels, entity_labels, relation_labels
+from .scores import Scores, counted, score_labels, score_relations
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measure:
+    of: Literal["entities", "relations"] = "entities"
+    # Whether the model is told the entities.
+    entities_given: bool = False
+    symmetric: tuple[str, ...] = ()
+
+    @property
+    def one(self) -> str:
+        """`of` in the singular."""
+        return {"entities": "entity", "relations": "relation"}[self.of]
+
+    def types(self, documents: Sequence[Document]) -> set[str]:
+        return {label.type for document in documents for label in getattr(document, self.of)}
+
+    def labels(self, gold: Sequence[Document], predicted: Sequence[Document]) -> Labels:
+        if self.of == "entities":
+            return entity_labels(gold, predicted)
+        return relation_labels(gold, predicted, self.symmetric)
+
+    def score(self, gold: Sequence[Document], predicted: Sequence[Document]) -> Scores:
+        """The scores whose `f1` ranks trials."""
+        if self.of == "entities":
+            return score_labels(self.labels(gold, predicted))
+        scores = score_relations(self.labels(gold, predicted))
+        if self.entities_given:
+            return scores
+        others = {
+            "entities": score_labels(entity_labels(gold, predicted)),
+            "strict_relations": score_relations(
+                relation_labels(gold, predicted, self.symmetric, strict=True)
+            ),
+        }
+        return replace(scores, others=others)
+
+    def count_matches(self, gold: Sequence[Document], predicted: Sequence[Document]) -> np.ndarray:
+        """A row a text: its right, predicted and gold labels."""
+        return np.array(counted(self.labels(gold, predicted)))
