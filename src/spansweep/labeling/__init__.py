@@ -1,0 +1,1 @@
+"""Taxonomies, pre-labels, and what to label next."""
