@@ -53,7 +53,7 @@ def test_a_relation_needs_both_spans_its_direction_and_its_type():
     relations = (Relation(1, 0, "in"), Relation(0, 1, "in"), Relation(1, 0, "owns"), Relation(1, 2, "in"))
     scores = score([gold], [Document(TEXT, entities, relations)]).to_json()
     assert (scores["relations"]["precision"], scores["relations"]["recall"]) == (0.25, 1.0)
-    assert scores["relations"].keys() == scores.keys() - {"relations", "strict_relations"}
+    assert scores["relations"].keys() - {"by_triples"} == scores.keys() - {"relations", "strict_relations"}
 
 
 def test_unequal_lengths_are_a_bug():

@@ -30,17 +30,11 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Score a file of predictions against a labelled file."""
-    from ..formats.reading import read_documents
+    from ..formats.compared import read_compared
     from ..scoring import scores
-    from ..scoring.alignment import align
 
-    data = data_settings(overrides)
-    wanted = read_documents(gold, data)
-    # What `predict` writes is not in the gold file's format.
-    if predicted == "-" or predicted.endswith((".jsonl", ".jsonl.gz")):
-        data = replace(data, format=None, columns=None)
-    found = align(wanted, read_documents(predicted, data), gold_name=gold, predicted_name=predicted)
-    printing.Output(as_json).only(scores.score(wanted, found).to_json(), printing.scored)
+    result = scores.score(*read_compared(gold, predicted, data_settings(overrides)))
+    printing.Output(as_json).only(result.to_json(), printing.scored)
 
 
 @app.command()

@@ -13,6 +13,8 @@ from .source import Fault, Note, Source
 from .words import join_words
 
 Read = Callable[[Iterator[Any], "Collector"], None]
+# As `Document.pairs`.
+Pairs = tuple[tuple[int, int], ...] | None
 
 _RECOUNTED = Note(
     "offsets_recounted", "texts whose offsets count an emoji as two or a CRLF as one, and were converted"
@@ -21,8 +23,10 @@ _RECOUNTED = Note(
 _MISFIT = 4
 
 
-def collect(source: Source, records: Iterable[Placed], read: Read) -> list[Document]:
-    out = Collector(source)
+def collect(
+    source: Source, records: Iterable[Placed], read: Read, *, labelled: bool = True
+) -> list[Document]:
+    out = Collector(source, labelled=labelled)
     try:
         read(out.follow(records), out)
     except Fault as fault:
@@ -33,8 +37,10 @@ def collect(source: Source, records: Iterable[Placed], read: Read) -> list[Docum
 
 
 class Collector:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, *, labelled: bool = True) -> None:
         self.source = source
+        # False for the input to a model, which needs no labels but may give entities.
+        self.labelled = labelled
         self.line = 1
         self.item: int | None = None
         self.documents: list[Document] = []
@@ -55,11 +61,15 @@ class Collector:
         entities: tuple[Entity, ...],
         relations: Sequence[Relation] = (),
         group: str | None = None,
+        pairs: Pairs = None,
     ) -> None:
-        document = Document(text, entities, tuple(relations), group, self.line, self.source.name, self.item)
-        self.documents.append(document)
+        self.documents.append(
+            Document(text, entities, tuple(relations), group, self.line, self.source.name, self.item, pairs)
+        )
 
-    def add_spans(self, text: str, spans: Sequence[Span], relations: Sequence[Relation] = ()) -> None:
+    def add_spans(
+        self, text: str, spans: Sequence[Span], relations: Sequence[Relation] = (), pairs: Pairs = None
+    ) -> None:
         """A text whose offsets may count as a browser does."""
         fitting = readings(text, spans, self.source.hints.offsets)
         entities, *others = fitting.values()
@@ -69,7 +79,7 @@ class Collector:
             for counting in COUNTINGS:
                 misfit = edges[fitting[counting]] if counting in fitting else max(edges.values()) + _MISFIT
                 self._misfits[counting] += misfit
-        self.add(text, entities, relations)
+        self.add(text, entities, relations, pairs=pairs)
 
     def add_words(
         self,
@@ -77,6 +87,7 @@ class Collector:
         spans: Sequence[tuple[int, int, str]],
         relations: Sequence[Relation] = (),
         group: str | None = None,
+        pairs: Pairs = None,
     ) -> None:
         """A tokenised text, with entities as (first word, last word, type)."""
         try:
@@ -94,7 +105,7 @@ class Collector:
         for entity in entities:
             if entity.end <= entity.start:
                 raise Fault(f"a word is blank, but is tagged as {entity.type!r}")
-        self.add(whole_characters(text, "a word"), entities, relations, group)
+        self.add(whole_characters(text, "a word"), entities, relations, group, pairs)
 
     def finish(self) -> list[Document]:
         for index, fitting in self._doubtful.items():

@@ -48,6 +48,13 @@ def is_words(value: object) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], str)
 
 
+def words(item: Record, owner: str) -> list[Any]:
+    key = "tokens" if "tokens" in item and "token" not in item else "token"
+    if not isinstance(value := item.get(key), list):
+        raise wrong(item, key, owner, "a list of words")
+    return value
+
+
 def string(item: Record, key: str, owner: str) -> str:
     value = item.get(key)
     if not isinstance(value, str):

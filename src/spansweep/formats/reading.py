@@ -8,18 +8,32 @@ from pathlib import Path
 from ..corpus.document import Document, Entity
 from ..corpus.settings import DataSettings, as_list
 from ..errors import InputError, suggestion
-from . import arrow, xlsx
+from . import arrow, semeval, xlsx
 from .brat import parse_brat
 from .conll import parse_columns
 from .delimited import find_table, has_quoted_tabs
 from .inputs import STANDARD_INPUT, Input, Names, find_inputs, read_label_file
 from .json_values import json_values, looks_like_json
 from .layout import is_comment, looks_like_columns
-from .records import SHAPES, Records, read_records, record_texts
+from .records import SHAPES, Records, read_records, unlabelled_records
 from .source import Hints, Note, Source, read_file
 from .table import Table
 
-FORMATS = ("conll", "csv", "tsv", "xlsx", "parquet", "arrow", "brat", "json", "jsonl", "text", *SHAPES)
+SEMEVAL, ANSWERS = "semeval", "semeval-answers"
+FORMATS = (
+    "conll",
+    "csv",
+    "tsv",
+    "xlsx",
+    "parquet",
+    "arrow",
+    "brat",
+    "json",
+    "jsonl",
+    "text",
+    SEMEVAL,
+    *SHAPES,
+)
 MAX_ROW_CHARACTERS = 2_000_000
 _PASSED_OVER = Note("passed_over", "files or sheets beside the data that were not read")
 
@@ -38,7 +52,8 @@ def read_documents(names: Names, data: DataSettings | None = None) -> list[Docum
     return read_inputs(find_inputs(names), data or DataSettings()).documents
 
 
-def read_inputs(inputs: Sequence[Input], data: DataSettings) -> Labelled:
+def read_inputs(inputs: Sequence[Input], data: DataSettings, *, answers: bool = False) -> Labelled:
+    """With `answers`, a file may be SemEval's answers, whose documents lack their sentences."""
     hints = _hints(data)
     read = Labelled()
     for index, each in enumerate(inputs):
@@ -46,11 +61,8 @@ def read_inputs(inputs: Sequence[Input], data: DataSettings) -> Labelled:
             read.notes.append((_PASSED_OVER, Document("", line=1, file=each.name)))
             continue
         source = each.open(hints)
-        name, documents = _documents(source, read)
-        if len(inputs) > 1:
-            # Each file numbers its articles from the start.
-            documents = [d if d.group is None else replace(d, group=f"{index}/{d.group}") for d in documents]
-        read.documents += map(_trimmed, documents) if data.trim else documents
+        name, documents = _documents(source, read, answers=answers)
+        read.documents += _finished(documents, index if len(inputs) > 1 else None, data.trim)
         read.formats += [] if name in read.formats else [name]
         _keep_notes(source, read)
     if not read.documents:
@@ -61,8 +73,33 @@ def read_inputs(inputs: Sequence[Input], data: DataSettings) -> Labelled:
 
 def read_texts(names: Names, data: DataSettings | None = None) -> Iterable[str]:
     """The texts of labelled files, or else each line as typed. `-` is standard input."""
-    hints = _hints(data or DataSettings())
-    return [text for each in find_inputs(names) if not each.passed_over for text in _texts(each.open(hints))]
+    return [document.text for document in read_unlabelled(names, data)]
+
+
+def read_unlabelled(names: Names, data: DataSettings | None = None) -> Iterable[Document]:
+    """A model's input: each line as typed, or a file's texts with their entities, pairs and groups.
+
+    Relations are left out, so that no model can pass on the file's own.
+    """
+    data = data or DataSettings()
+    hints = _hints(data)
+    inputs = [each for each in find_inputs(names) if not each.passed_over]
+    return [
+        replace(document, relations=()) if document.relations else document
+        for index, each in enumerate(inputs)
+        for document in _finished(
+            _unlabelled(each.open(hints)), index if len(inputs) > 1 else None, data.trim
+        )
+    ]
+
+
+def _finished(documents: list[Document], file_number: int | None, trim: bool) -> Iterable[Document]:
+    if file_number is not None:
+        # Each file numbers its articles from the start.
+        documents = [
+            d if d.group is None else replace(d, group=f"{file_number}/{d.group}") for d in documents
+        ]
+    return map(_trimmed, documents) if trim else documents
 
 
 def _hints(data: DataSettings) -> Hints:
@@ -94,12 +131,17 @@ def _container(source: Source, *, labelled: bool) -> str | None:
         return "json"
     if named == "text":
         return named
+    if named in (None, SEMEVAL):
+        if semeval.looks_like_sentences(source):
+            return SEMEVAL
+        if semeval.looks_like_answers(source):
+            return ANSWERS
     # Looking for columns in a whole book on one line would take minutes.
     if line := next((number for number, text in source.head if len(text) > MAX_ROW_CHARACTERS), None):
         if not named and not labelled:
             return "text"
         raise source.error(line, f"longer than the limit of {MAX_ROW_CHARACTERS:,} characters for a row")
-    return named if named == "conll" else None
+    return named if named in ("conll", SEMEVAL) else None
 
 
 def _records(source: Source, container: str) -> tuple[Source, Records]:
@@ -119,7 +161,7 @@ def _table(source: Source) -> tuple[str, Table] | None:
     return found if headed and not commented else None
 
 
-def _documents(source: Source, read: Labelled) -> tuple[str, list[Document]]:
+def _documents(source: Source, read: Labelled, *, answers: bool = False) -> tuple[str, list[Document]]:
     match container := _container(source, labelled=True):
         case "json" | "parquet" | "arrow":
             source, records = _records(source, container)
@@ -131,6 +173,16 @@ def _documents(source: Source, read: Labelled) -> tuple[str, list[Document]]:
             return container, _workbook(source, read)
         case "brat":
             return container, parse_brat(source)
+        case "semeval":
+            return container, semeval.parse_sentences(source)
+        case "semeval-answers":
+            if not answers:
+                raise source.error(
+                    source.head[0][0],
+                    "holds SemEval's answers without their sentences, which only score and "
+                    "analyze can use; give the file with the sentences, such as TRAIN_FILE.TXT",
+                )
+            return container, semeval.parse_answers(source)
         case "text":
             raise InputError(f"{source.name}: data.format=text is for texts with no labels")
         case None if found := _table(source) or (
@@ -154,23 +206,25 @@ def _workbook(source: Source, read: Labelled) -> list[Document]:
     return documents
 
 
-def _texts(source: Source) -> list[str]:
+def _unlabelled(source: Source) -> list[Document]:
     container = _container(source, labelled=False)
+    if container == SEMEVAL:
+        return semeval.parse_sentences(source, labelled=False)
     tables = []
     if container in ("json", "parquet", "arrow"):
         source, records = _records(source, container)
         rows = arrow.plain_rows(records) if container != "json" else None
         if not (rows and Table(source, rows).has_tags):
-            return record_texts(source, records)
+            return unlabelled_records(source, records)
     if container == "xlsx":
         tables = [table for _, table in xlsx.sheets(source)]
     elif container is None and (source.suffix in (".csv", ".tsv") or source.hints.format):
         tables = [found[1]] if (found := find_table(source, required=True)) else []
     if tables and not any(table.has_tags for table in tables) and (texts := tables[0].texts()) is not None:
-        return texts
+        return [Document(text, file=source.name) for text in texts]
     if container == "text" or (container is None and not _is_labelled(source)):
-        return [line.removesuffix("\n") for _, line in source.lines()]
-    return [document.text for document in _documents(source, Labelled())[1]]
+        return [Document(line.removesuffix("\n"), line=n, file=source.name) for n, line in source.lines()]
+    return _documents(source, Labelled())[1]
 
 
 def _is_labelled(source: Source) -> bool:

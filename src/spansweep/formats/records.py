@@ -1,15 +1,28 @@
 """Which tool wrote a file's records, told from the first record that has labels."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
 from ..corpus.document import Document
 from ..errors import InputError
 from . import fields
-from .collector import Collector, collect
+from .collector import Collector, Read, collect
 from .json_values import Placed
-from .shapes import doccano, label_studio, native, prodigy, scierc, spacy, spert, tokens
+from .shapes import (
+    doccano,
+    duie,
+    label_studio,
+    native,
+    opennre,
+    prodigy,
+    scierc,
+    spacy,
+    spert,
+    tacred,
+    tokens,
+)
 from .shapes.spans import SPAN_KEYS
 from .source import Source
 
@@ -18,6 +31,9 @@ SHAPES = {
     "label-studio": label_studio,
     "prodigy": prodigy,
     "scierc": scierc,
+    "duie": duie,
+    "tacred": tacred,
+    "opennre": opennre,
     "spert": spert,
     "spansweep": native,
     "doccano": doccano,
@@ -36,13 +52,27 @@ def read_records(source: Source, records: Records) -> tuple[str, list[Document]]
     return shape, collect(source, _unwrapped(records()), SHAPES[shape].read)
 
 
-def record_texts(source: Source, records: Records) -> list[str]:
-    """The texts that scoring this file would use or, if it is not labelled, that of every record."""
+def unlabelled_records(source: Source, records: Records) -> list[Document]:
+    """The documents that scoring this file would use or, if it is not labelled, one for every record."""
+
+    def documents(read: Read) -> list[Document]:
+        return collect(source, _unwrapped(records()), read, labelled=False)
+
+    first = (record for _, _, record in _unwrapped(records()) if _has_entities(record))
     shape = _shape(source, _unwrapped(records()))
-    # Tags that are unnamed numbers must not stand in the way of their words.
-    if shape not in (None, "spansweep", "tokens") and (documents := read_records(source, records)[1]):
-        return [document.text for document in documents]
-    return [document.text for document in collect(source, _unwrapped(records()), _read_texts)]
+    if shape == "doccano" and not source.hints.format and native.gives_no_types(next(first, {})):
+        shape = "spansweep"
+    if shape == "tokens":
+        # Tags that are unnamed numbers must not stand in the way of their words.
+        with suppress(InputError):
+            return documents(tokens.read)
+    elif shape not in (None, "spansweep") and (found := documents(SHAPES[shape].read)):
+        return found
+    return documents(_read_texts)
+
+
+def _has_entities(record: object) -> bool:
+    return isinstance(record, dict) and bool(fields.first_object(record, "entities"))
 
 
 def _read_texts(records: Iterator[Any], out: Collector) -> None:
@@ -54,6 +84,8 @@ def _read_texts(records: Iterator[Any], out: Collector) -> None:
         key = named[0] if named else usual or fields.first_key(record, [tokens.words_key(record)])
         if key and isinstance(record.get(key), list):
             out.add_words(record[key], [])
+        elif key == "text":
+            native.read(iter([record]), out)
         else:
             out.add(fields.string(record, key or "text", "the record"), ())
 

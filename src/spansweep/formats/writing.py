@@ -16,6 +16,7 @@ from .layout import DOCSTART
 # Yields the file's text, and counts what the format cannot hold.
 Writer = Callable[[Sequence[Document], Counter[str]], Iterator[str]]
 
+_PAIRS = "marks of which pair was judged"
 _SPACED_WORD = re.compile(r"[^ \t\r\n]+")
 
 
@@ -60,6 +61,7 @@ def _conll(documents: Sequence[Document], lost: Counter[str]) -> Iterator[str]:
             yield f"{DOCSTART}\tO\n\n"
         rows = _tagged_words(document, tokenised, lost)
         lost["relations"] += len(document.relations)
+        lost[_PAIRS] += len(document.pairs or ())
         # A blank word keeps an empty text in its place.
         yield "".join(f"{word}\t{tag}\n" for word, tag in rows or [("", "O")]) + "\n"
 
@@ -102,6 +104,7 @@ def _tagged_words(document: Document, tokenised: bool, lost: Counter[str]) -> li
 def _label_studio(documents: Sequence[Document], lost: Counter[str]) -> Iterator[str]:
     yield "[\n"
     for index, document in enumerate(documents):
+        lost[_PAIRS] += len(document.pairs or ())
         task = {"data": {"text": document.text}, "annotations": [{"result": label_studio_results(document)}]}
         yield json.dumps(task, ensure_ascii=False) + (",\n" if index + 1 < len(documents) else "\n")
     yield "]\n"

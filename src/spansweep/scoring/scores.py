@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from statistics import fmean
 from typing import Any
 
 from ..corpus.document import Document
@@ -28,7 +29,8 @@ class Scores:
     precision: float
     recall: float
     f1: float
-    # The mean over every type in the gold labels or the predictions, as in seqeval.
+    # The mean over every type in the gold labels or the predictions, as in seqeval. For relations,
+    # over the types in the gold labels, as in SemEval's scorer.
     macro_f1: float
     by_type: dict[str, TypeScores]
     # For relations: over the texts that have this many gold ones, from "1" to "5+".
@@ -42,7 +44,7 @@ class Scores:
 
 
 def score(gold: Sequence[Document], predicted: Sequence[Document], symmetric: Collection[str] = ()) -> Scores:
-    """Entities, with relations as `others`. Texts correspond one to one, and are not compared: see `align`."""
+    """Entities, with relations as `others`. Texts correspond one to one, unchecked: see `align`."""
     scores = score_labels(entity_labels(gold, predicted))
     if not any(document.relations for document in (*gold, *predicted)):
         return scores
@@ -80,7 +82,9 @@ def score_relations(labels: Labels) -> Scores:
         )
         for count in sorted(alike)
     }
-    return replace(score_labels(labels), by_triples=by_triples)
+    scores = score_labels(labels)
+    of_gold_types = [each.f1 for each in scores.by_type.values() if each.support]
+    return replace(scores, macro_f1=fmean(of_gold_types or [0.0]), by_triples=by_triples)
 
 
 def counted(labels: Labels) -> list[tuple[int, int, int]]:

@@ -12,7 +12,7 @@ from ..tags import label_name
 
 SPAN_KEYS = ("entities", "label", "labels", "spans", "annotations", "ents")
 _LABEL_KEYS = (*SPAN_KEYS, "ner", "ner_tags", "tags")
-_TYPE_KEYS = ("label", "type", "entity_group", "entity", "tag")
+TYPE_KEYS = ("label", "type", "entity_group", "entity", "tag")
 
 
 def is_spans(value: object) -> bool:
@@ -32,7 +32,7 @@ def read_spans(items: Iterable[Any], labels: Sequence[str] = ()) -> list[Span]:
         if not isinstance(item, dict):
             item = fields.positional(item, ("start", "end", "label"), owner)
         start, end = ("start_offset", "end_offset") if "start_offset" in item else ("start", "end")
-        key = next((key for key in _TYPE_KEYS if key in item), "label")
+        key = next((key for key in TYPE_KEYS if key in item), "label")
         name = label_name(str(item[key]), labels) if type(item.get(key)) is int and item[key] >= 0 else None
         quote = item.get("text")
         spans.append(

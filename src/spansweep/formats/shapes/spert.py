@@ -1,5 +1,6 @@
 """SpERT: a sentence a record, with word offsets, end exclusive."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,6 +8,9 @@ from .. import fields
 from ..collector import Collector
 from ..fields import Record
 from .spans import link, read_spans
+
+# An article's name and the sentence's number in it, as in `C04-1096_3`.
+_SENTENCE_ID = re.compile(r"(.+)_\d+")
 
 
 def claims(record: Record) -> bool:
@@ -28,4 +32,13 @@ def read(records: Iterator[Any], out: Collector) -> None:
             for item in fields.objects(record, "relations", "the sentence")
         ]
         words = fields.listed(record, "tokens", "the sentence")
-        out.add_words(words, [(span.start, span.end - 1, span.type) for span in spans], relations)
+        out.add_words(
+            words, [(span.start, span.end - 1, span.type) for span in spans], relations, _article(record)
+        )
+
+
+def _article(record: Record) -> str | None:
+    name = record.get("orig_id")
+    if name is None:
+        return None
+    return match[1] if (match := _SENTENCE_ID.fullmatch(str(name))) else str(name)
