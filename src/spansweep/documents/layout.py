@@ -1,0 +1,192 @@
+"""The words of a printed page, from a PDF or from OCR, as paragraphs and table rows."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import regex
+
+from .blocks import CELL_SEPARATOR, Block, Kind
+from .cutting import LIST_MARKER, ends_sentence, runs_on
+from .order import MAX_BOXES, Box, reading_order
+
+# The share of a page's height, at its top and at its foot, that may hold a header or a footer.
+_MARGIN = 0.1
+# In heights of a line: a gap that is no space between words, and one that is no space between lines.
+_CELL_GAP = 1.5
+_PARAGRAPH_GAP = 0.7
+
+
+def page_blocks(
+    words: Sequence[Box], rows: Sequence[Sequence[Sequence[Box]]], page: int, height: float
+) -> list[Block]:
+    """`words` come in the order in which the page draws them. `rows` are the cells of its ruled tables."""
+    if not words and not rows:
+        return []
+    known = frozenset(regex.findall(r"\p{L}+", " ".join(word.text for word in words).lower()))
+    boxes = _unruled_rows(list(_paragraphs(_lines(words), known)))
+    for cells in rows:
+        text = CELL_SEPARATOR.join(_joined(_lines(cell), known) for cell in cells if cell)
+        boxes.append(_around([word for cell in cells for word in cell], text, is_row=True))
+    top, bottom = _body(boxes, height)
+    body = [box for box in boxes if top <= box.top < bottom]
+    header = sorted((box for box in boxes if box.top < top), key=lambda box: box.top)
+    footer = sorted((box for box in boxes if box.top >= bottom), key=lambda box: box.top)
+
+    def block(box: Box, *, in_margin: bool) -> Block:
+        at_foot = box.is_full and not any(other.top > box.top and other.shares_column(box) for other in body)
+        kind: Kind = "row" if box.is_row else "wrapped" if at_foot and not in_margin else "lines"
+        return Block(text=box.text, kind=kind, page=page, in_margin=in_margin)
+
+    parts = ((header, True), (reading_order(body), False), (footer, True))
+    return [block(box, in_margin=margin) for part, margin in parts for box in part]
+
+
+def is_near_edge(box: Box, height: float) -> bool:
+    return box.lines <= 2 and (box.bottom < _MARGIN * height or box.top > (1 - _MARGIN) * height)
+
+
+def _body(boxes: Sequence[Box], height: float) -> tuple[float, float]:
+    """Where the text starts and ends, without what stands apart from it near an edge."""
+    inner = [box for box in boxes if not is_near_edge(box, height)]
+    # A page of one or two lines has no header.
+    top, bottom = min(box.top for box in inner or boxes), max(box.bottom for box in inner or boxes)
+    for box in sorted(boxes, key=lambda box: abs(box.top - height / 2)):
+        gap = _PARAGRAPH_GAP * box.height
+        if top - gap < box.bottom and box.top < bottom + gap:
+            top, bottom = min(top, box.top), max(bottom, box.bottom)
+    return top, bottom + 1e-6
+
+
+def _around(boxes: Sequence[Box], text: str, *, is_row: bool = False, lines: int = 1) -> Box:
+    return Box(
+        text=text,
+        left=min(box.left for box in boxes),
+        top=min(box.top for box in boxes),
+        right=max(box.right for box in boxes),
+        bottom=max(box.bottom for box in boxes),
+        is_row=is_row,
+        lines=lines,
+    )
+
+
+def _lines(words: Iterable[Box]) -> list[Box]:
+    lines: list[list[Box]] = []
+    for word in words:
+        if lines and _follows(lines[-1], word):
+            lines[-1].append(word)
+        else:
+            lines.append([word])
+    return [_around(line, " ".join(word.text for word in line)) for line in lines]
+
+
+def _follows(line: list[Box], word: Box) -> bool:
+    last = line[-1]
+    height = max(last.height, word.height)
+    # A tab follows the number of a clause.
+    widest = 4 if len(line) == 1 and LIST_MARKER.fullmatch(last.text) else _CELL_GAP
+    return last.is_beside(word) and -height < word.left - last.right < widest * height
+
+
+def _paragraphs(lines: Sequence[Box], known: frozenset[str]) -> Iterator[Box]:
+    for stack in _stacks(lines):
+        left, right = min(line.left for line in stack), max(line.right for line in stack)
+        cuts = [i for i in range(1, len(stack)) if _ends_paragraph(stack[i - 1], stack[i], right)]
+        for start, end in pairwise([0, *cuts, len(stack)]):
+            last = stack[end - 1]
+            is_full = last.text.count(" ") >= 3 and right - last.right < (right - left) / 5
+            paragraph = _around(stack[start:end], _joined(stack[start:end], known), lines=end - start)
+            yield replace(paragraph, is_full=is_full and (len(stack) > 1 or last.text.count(" ") >= 7))
+
+
+def _stacks(lines: Sequence[Box]) -> list[list[Box]]:
+    """Runs of lines, each close under the one before."""
+    gaps = sorted(
+        b.top - a.bottom for a, b in pairwise(lines) if a.shares_column(b) and runs_on(a.text, b.text)
+    )
+    # A page may be double-spaced.
+    usual = max(0, gaps[len(gaps) // 2]) if gaps else 0
+    stacks: list[list[Box]] = []
+    for line in lines:
+        last = stacks[-1][-1] if stacks else None
+        height = min(line.height, last.height) if last else 0
+        widest = max(_PARAGRAPH_GAP * height, min(usual, 1.5 * height) + height / 4)
+        if last and last.shares_column(line) and -height / 2 < line.top - last.bottom < widest:
+            stacks[-1].append(line)
+        else:
+            stacks.append([line])
+    return stacks
+
+
+def _ends_paragraph(line: Box, following: Box, right: float) -> bool:
+    if runs_on(line.text, following.text):
+        return False
+    first = following.text.split()[0]
+    if LIST_MARKER.fullmatch(first) and (not first[-1].isdigit() or ends_sentence(line.text)):
+        return True
+    if max(line.height, following.height) > 1.25 * min(line.height, following.height):
+        return True
+    # A line ends early if the next word would have fitted on it.
+    needed = (following.right - following.left) * (len(first) + 2) / len(following.text)
+    # Ragged type is not set as full as it could be, so the middle of a long sentence needs more evidence.
+    ragged = 0 if ends_sentence(line.text) or line.text.count(" ") < 5 else (right - line.left) / 3
+    return right - line.right > max(1.25 * needed, ragged)
+
+
+def _joined(lines: Sequence[Box], known: frozenset[str]) -> str:
+    text = ""
+    for line in lines:
+        if broken := regex.search(r"(\p{L}+)([-\u2010\u00ad])$", text[-40:]):
+            # The hyphen of `long-term` belongs to the word, so one goes only if the page has the word whole.
+            whole = (broken[1] + regex.split(r"\P{L}", line.text)[0]).lower()
+            text = (text[:-1] if whole in known and line.text[0].islower() else text) + line.text
+        else:
+            unspaced = regex.fullmatch(r"[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}]{2}", text[-1:] + line.text[0])
+            text += line.text if unspaced or not text else f" {line.text}"
+    return text
+
+
+def _unruled_rows(paragraphs: list[Box]) -> list[Box]:
+    """Text that stands side by side, unless it is columns of prose."""
+    groups: list[list[Box]] = []
+    for box in paragraphs:
+        last = groups[-1][-1] if groups else None
+        if last and last.right <= box.left and last.is_beside(box) and min(last.lines, box.lines) <= 4:
+            groups[-1].append(box)
+        else:
+            groups.append([box])
+    if len(groups) <= MAX_BOXES:
+        groups = _across_columns(groups)
+    rows = []
+    for group in groups:
+        text, lines = CELL_SEPARATOR.join(box.text for box in group), max(box.lines for box in group)
+        rows.append(_around(group, text, is_row=True, lines=lines) if len(group) > 1 else group[0])
+    return rows
+
+
+def _across_columns(groups: list[list[Box]]) -> list[list[Box]]:
+    """Some tables are drawn a column at a time. Three rows of short cells under each other make one."""
+    levels: list[list[int]] = []
+    for index, group in enumerate(groups):
+        if all(box.lines == 1 and box.text.count(" ") < 6 for box in group):
+            level = next((level for level in levels if groups[level[0]][0].is_beside(group[0])), None)
+            if level is None:
+                levels.append(level := [])
+            level.append(index)
+    rows = {
+        tuple(level): sorted((box for index in level for box in groups[index]), key=lambda box: box.left)
+        for level in levels
+        if len(level) > 1
+    }
+    alike = Counter(a for a in rows for b in rows if _same_columns(rows[a], rows[b]))
+    for level_indices, cells in rows.items():
+        if alike[level_indices] >= 3:
+            for index in level_indices:
+                groups[index] = cells if index == level_indices[0] else []
+    return list(filter(None, groups))
+
+
+def _same_columns(row: list[Box], other: list[Box]) -> bool:
+    near = abs(row[0].top - other[0].top) < 6 * row[0].height
+    return near and row[0].shares_column(other[0]) and row[-1].shares_column(other[-1])

@@ -1,0 +1,67 @@
+"""Boxes on a page, and the order in which they are read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+# Comparing boxes takes quadratic time, and a page with more than this is a map or a drawing.
+MAX_BOXES = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Box:
+    """A word, a line, a paragraph or a row. Distances grow to the right and downwards."""
+
+    text: str
+    left: float
+    top: float
+    right: float
+    bottom: float
+    is_row: bool = False
+    # Of a paragraph: its last line is as long as the others.
+    is_full: bool = False
+    lines: int = 1
+
+    @property
+    def height(self) -> float:
+        """Of one line."""
+        return (self.bottom - self.top) / self.lines
+
+    def shares_column(self, other: "Box") -> bool:
+        return self.left < other.right and other.left < self.right
+
+    def is_beside(self, other: "Box") -> bool:
+        overlap = min(self.bottom, other.bottom) - max(self.top, other.top)
+        return overlap > min(self.height, other.height) / 2
+
+
+def reading_order(boxes: Sequence[Box]) -> list[Box]:
+    """The order of drawing, except that nothing comes before what is above it or to its left."""
+    if len(boxes) > MAX_BOXES:
+        return list(boxes)
+    waiting = {index: _earlier(box, boxes) for index, box in enumerate(boxes)}
+    ordered: list[Box] = []
+    while waiting:
+        # With nothing free to go, as around a figure, the one that waits for the fewest goes.
+        index = min(waiting, key=lambda i: len(waiting[i]))
+        ordered.append(boxes[index])
+        del waiting[index]
+        for earlier in waiting.values():
+            earlier.discard(index)
+    return ordered
+
+
+def _earlier(box: Box, boxes: Sequence[Box]) -> set[int]:
+    above = {i for i, other in enumerate(boxes) if other.shares_column(box) and other.top < box.top}
+    left = {i: other for i, other in enumerate(boxes) if other.right <= box.left and other is not box}
+    beside = {i for i, other in left.items() if other.is_beside(box)}
+    near = [
+        other for other in left.values() if other.top < box.bottom + box.height and box.top < other.bottom
+    ]
+    if not near:
+        return above | beside
+    # A column of prose is read to its end first, which is where something spans both columns.
+    spanning = [other for other in boxes if other.shares_column(box) and other.shares_column(near[0])]
+    start = max((other.top for other in spanning if other.top < box.top), default=float("-inf"))
+    end = min((other.top for other in spanning if other.top > box.top), default=float("inf"))
+    column = {i for i, other in left.items() if start < other.top < end}
+    return above | beside | (column if any(left[i].lines > 2 for i in column) else set())
