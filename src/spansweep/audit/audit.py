@@ -1,18 +1,21 @@
 """Everything worth knowing about a corpus before training on it, as JSON."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from typing import Any
 
 from ..corpus.document import Document
 from ..corpus.splits import Splits
+from ..formats.plurals import agreeing
 from .copies import copy_findings
-from .findings import Finding
+from .findings import Finding, excerpt
 from .lengths import SAMPLE, Ruler, measure
+from .relations import relation_findings
 from .spans import SpanCheck
-from .types import count_types, type_findings
+from .types import Kind, count_types, type_findings
 
 VERSION = 1
+# With fewer labels than this, each one moves F1 by more than a point.
+FEW_TO_VALIDATE = 50
 
 
 def audit(splits: Splits, ruler: Ruler | None = None, earlier: Sequence[Finding] = ()) -> dict[str, Any]:
@@ -24,7 +27,7 @@ def audit(splits: Splits, ruler: Ruler | None = None, earlier: Sequence[Finding]
                        "types", "relation_types": {TYPE: count}, commonest first,
                        "lengths": {"sampled", "median", "p95", "max", "share_windowed"},
                        "seen_in_train": share of entities whose text is one in train; null for train,
-                       "best_recall": that of a perfect tagger; null with no entities}},
+                       "best_recall": that of a perfect task=entities; null with no entities}},
      "findings": [{"kind", "severity": "warning" or "note", "count", "message": a phrase to follow the count,
                    "places": the first 100 of [{"file", "line", "item", "detail"}]}], warnings first}
 
@@ -37,10 +40,11 @@ def audit(splits: Splits, ruler: Ruler | None = None, earlier: Sequence[Finding]
     too_long = Finding(
         kind="needs_windows",
         severity="note",
-        message=f"texts{f' in a sample of {SAMPLE:,} a split' if sampled else ''} longer than "
-        f"{ruler.max_length} {ruler.unit}, which are read in overlapping windows",
+        message=f"text[|s]{f' in a sample of {SAMPLE:,} a split' if sampled else ''} longer than "
+        f"{ruler.max_length} {ruler.unit}, which [is|are] read in overlapping windows",
     )
-    spans = SpanCheck(types["train"])
+    has_relations = any(relation_types.values())
+    spans = SpanCheck(types["train"], has_relations=has_relations)
     known = set(_mentions(splits["train"])) if len(splits) > 1 else set()
     summaries = {
         name: {
@@ -57,10 +61,12 @@ def audit(splits: Splits, ruler: Ruler | None = None, earlier: Sequence[Finding]
     }
     findings = [
         *earlier,
-        *copy_findings(splits),
+        *_small_validation(splits, "relations" if has_relations else "entities"),
+        *copy_findings(splits, has_relations=has_relations),
         *type_findings(splits, types, "entities"),
         *type_findings(splits, relation_types, "relations"),
         *spans.findings,
+        *relation_findings(splits),
         too_long,
     ]
     findings.sort(key=lambda finding: finding.severity != "warning")
@@ -69,8 +75,29 @@ def audit(splits: Splits, ruler: Ruler | None = None, earlier: Sequence[Finding]
         "tokenizer": ruler.name,
         "max_length": ruler.max_length,
         "splits": summaries,
-        "findings": [asdict(finding) for finding in findings if finding.count],
+        "findings": [finding.to_json() for finding in findings if finding.count],
     }
+
+
+def _small_validation(splits: Splits, kind: Kind) -> Iterator[Finding]:
+    """The user chose the size of a split that has its own file, but may not know that of a carved one."""
+    validation = splits.get("validation", [])
+    labels = sum(len(getattr(document, kind)) for document in validation)
+    if validation and labels < FEW_TO_VALIDATE and validation[0].file in _files(splits["train"]):
+        noun = agreeing("relation[|s]" if kind == "relations" else "entit[y|ies]", labels)
+        finding = Finding(
+            kind="small_validation",
+            severity="warning",
+            message=f"text[|s] with {labels} {noun} carved from train for validation, too few to rank "
+            "trials by; give more texts, or data.validation",
+        )
+        for document in validation:
+            finding.add(document, excerpt(document.text))
+        yield finding
+
+
+def _files(documents: Sequence[Document]) -> set[str]:
+    return {document.file for document in documents if document.file}
 
 
 def _mentions(documents: Sequence[Document]) -> Iterator[str]:

@@ -1,9 +1,10 @@
 """One thing that an audit found, and where."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from ..corpus.document import Document
+from ..formats.plurals import agreeing
 
 # Enough to correct a file from, and few enough to keep the audit of a million texts small.
 MAX_PLACES = 100
@@ -11,7 +12,10 @@ MAX_PLACES = 100
 
 @dataclass(kw_only=True)
 class Finding:
-    """A `warning` lowers or inflates scores; a `note` is worth knowing. `message` follows the count."""
+    """A `warning` lowers or inflates scores; a `note` is worth knowing.
+
+    `message` follows the count, and may give both forms of a word, as in `entit[y|ies]`.
+    """
 
     kind: str
     severity: Literal["warning", "note"]
@@ -23,6 +27,9 @@ class Finding:
         self.count += count
         if len(self.places) < MAX_PLACES:
             self.places.append(place(document) | {"detail": detail})
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"message": agreeing(self.message, self.count)}
 
 
 def place(document: Document) -> dict[str, Any]:

@@ -1,6 +1,7 @@
-"""Entities that a tag for each word cannot represent, and the recall that this leaves."""
+"""Entities that a model cannot find, and the recall that this leaves to a tagger."""
 
 from collections.abc import Container, Sequence
+from itertools import pairwise
 
 from ..corpus.document import Document, Entity
 from ..corpus.words import word_spans
@@ -10,25 +11,31 @@ from .findings import Finding, excerpt
 class SpanCheck:
     """Gathers findings over the splits that it is shown."""
 
-    def __init__(self, trained_types: Container[str]) -> None:
+    def __init__(self, trained_types: Container[str], *, has_relations: bool) -> None:
         self._trained_types = trained_types
         self._spaces = Finding(
             kind="stray_spaces",
             severity="warning",
-            message="entities with a space at an edge, which no prediction can match; "
+            message="entit[y|ies] with a space at an edge, which no model can find; "
             "data.trim=true removes the spaces",
         )
         self._cut = Finding(
             kind="inside_a_word",
             severity="warning",
-            message="entities that start or end inside a word, which no prediction can match",
+            message="entit[y|ies] that start[s|] or end[s|] inside a word, which no model can find",
         )
         self._overlaps = Finding(
             kind="overlapping",
-            severity="warning",
-            message="entities that overlap another, where a tagger finds only one",
+            # The tasks that a corpus with relations is for can nest entities.
+            severity="note" if has_relations else "warning",
+            message="entit[y|ies] that overlap[s|] another, where task=entities finds only one",
         )
-        self.findings = [self._spaces, self._cut, self._overlaps]
+        self._retyped = Finding(
+            kind="several_types",
+            severity="warning",
+            message="entit[y|ies] on the same span as one of another type",
+        )
+        self.findings = [self._spaces, self._cut, self._overlaps, self._retyped]
 
     def best_recall(self, documents: Sequence[Document]) -> float | None:
         """The recall of a perfect tagger; None if there is nothing to find."""
@@ -65,9 +72,12 @@ class SpanCheck:
         return kept
 
     def _find_overlaps(self, document: Document) -> None:
-        furthest, *others = sorted(document.entities, key=lambda e: (e.start, -e.end))
-        for entity in others:
-            if entity.start < furthest.end:
+        entities = sorted(dict.fromkeys(document.entities), key=lambda e: (e.start, -e.end))
+        furthest = entities[0]
+        for previous, entity in pairwise(entities):
+            if (entity.start, entity.end) == (previous.start, previous.end):
+                self._retyped.add(document, f"{_quoted(document.text, entity)}, also {previous.type}")
+            elif entity.start < furthest.end:
                 detail = f"{_quoted(document.text, entity)} and {_quoted(document.text, furthest)}"
                 self._overlaps.add(document, detail)
             if entity.end > furthest.end:

@@ -23,7 +23,7 @@ def count_types(documents: Sequence[Document], kind: Kind) -> dict[str, int]:
 
 def type_findings(splits: Splits, counts: dict[str, dict[str, int]], kind: Kind) -> list[Finding]:
     """`counts` holds `count_types` of each split."""
-    prefix, noun = ("", "types") if kind == "entities" else ("relation_", "relation types")
+    prefix, noun = ("", "type[|s]") if kind == "entities" else ("relation_", "relation type[|s]")
     absent = Finding(
         kind=f"{prefix}types_absent_from_train", severity="warning", message=f"{noun} that train lacks"
     )

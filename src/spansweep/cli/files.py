@@ -34,7 +34,7 @@ def score(
     from ..scoring import scores
 
     result = scores.score(*read_compared(gold, predicted, data_settings(overrides)))
-    printing.Output(as_json).only(result.to_json(), printing.scored)
+    printing.Output(as_json).only(result.to_json(), printing_files.scored)
 
 
 @app.command()
@@ -80,6 +80,7 @@ def convert(
 ) -> None:
     """Write labelled files in another format."""
     from ..formats.inputs import find_inputs
+    from ..formats.plurals import agreeing
     from ..formats.reading import read_inputs
     from ..formats.writing import choose_target, write_documents
 
@@ -87,12 +88,13 @@ def convert(
     if output.exists() and not (force and output.is_file()):
         raise InputError(f"{output} exists; name a new file, or replace one with --force")
     read = read_inputs(find_inputs(source), data_settings(overrides))
+    notes = Counter(note.message for note, _ in read.notes)
     result = {
         "path": str(output),
         "format": target,
         "texts": len(read.documents),
         "lost": write_documents(read.documents, output, target),
-        "notes": Counter(note.message for note, _ in read.notes),
+        "notes": {agreeing(message, count): count for message, count in notes.items()},
     }
     printing.Output(as_json).only(result, printing_files.converted)
 

@@ -11,10 +11,13 @@ from rich.columns import Columns
 from rich.console import Console, RenderableType
 from rich.table import Table
 
+from ..formats.plurals import agreeing
 from ..report.wording import duration
 
 Result = dict[str, Any]
 Describe = Callable[[Result], Iterable[RenderableType]]
+
+_NOUNS = {"texts": "text[|s]", "entities": "entit[y|ies]", "relations": "relation[|s]"}
 
 
 def console(*, stderr: bool) -> Console:
@@ -58,6 +61,10 @@ def table(*headings: str, rows: Iterable[Iterable[Any]]) -> Table:
     return result
 
 
+def tally(counts: Result, *keys: str) -> str:
+    return ", ".join(f"{counts[key]} {agreeing(_NOUNS[key], counts[key])}" for key in keys)
+
+
 def planned(result: Result) -> Iterator[RenderableType]:
     if result["names"]:
         yield Columns(result["names"], padding=(0, 3))
@@ -72,7 +79,9 @@ def planned(result: Result) -> Iterator[RenderableType]:
 
 
 def prepared(result: Result) -> Iterator[RenderableType]:
-    counts = (f"{name} {c['texts']} texts ({c['entities']} entities)" for name, c in result["splits"].items())
+    splits = result["splits"]
+    labels = ["entities"] + ["relations"] * any(split["relations"] for split in splits.values())
+    counts = (f"{name} {tally(split, 'texts')} ({tally(split, *labels)})" for name, split in splits.items())
     yield f"Dataset {result['dataset_id']}: {', '.join(counts)}."
 
 
@@ -91,16 +100,6 @@ def swept(result: Result) -> Iterator[RenderableType]:
 def detached(result: Result) -> Iterator[RenderableType]:
     yield f"Sweep {result['sweep_id']} is on the cluster."
     yield f"Follow it with: spansweep status --follow {result['sweep_id']}"
-
-
-def scored(result: Result) -> Iterator[RenderableType]:
-    for title, scores in (("type", result), ("relation", result.get("relations"))):
-        if scores:
-            summary = scores_table(title, scores["by_type"])
-            summary.add_section()
-            summary.add_row("micro average", *(f"{scores[key]:.4f}" for key in ("precision", "recall", "f1")))
-            summary.add_row("macro average", "", "", f"{scores['macro_f1']:.4f}")
-            yield summary
 
 
 def scores_table(title: str, by_name: Result) -> Table:

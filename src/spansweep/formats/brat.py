@@ -17,8 +17,12 @@ _RELATION = re.compile(r"R\S*\s+(\S+) +[^\s:]+:(\S+) +[^\s:]+:(\S+)(?:\s.*)?")
 # Attributes, normalisations and comments describe an entity, and leave it as it is.
 _DESCRIPTION = re.compile(r"([AMN]\S*\t|#).*")
 _EVENT = re.compile(r"(E\S*|\*)\t.*")
-_DISCONTINUOUS = Note("discontinuous", "entities in several pieces, each read as one span over them all")
-_EVENTS = Note("events_left_out", "events, equivalences or relations of events, which are left out")
+_DISCONTINUOUS = Note(
+    "discontinuous", "entit[y|ies] in several pieces, [|each ]read as one span over them all"
+)
+_EVENTS = Note(
+    "events_left_out", "event[|s], equivalence[|s] or relation[|s] of events, which [is|are] left out"
+)
 
 
 def parse_brat(source: Source) -> list[Document]:

@@ -17,7 +17,7 @@ Read = Callable[[Iterator[Any], "Collector"], None]
 Pairs = tuple[tuple[int, int], ...] | None
 
 _RECOUNTED = Note(
-    "offsets_recounted", "texts whose offsets count an emoji as two or a CRLF as one, and were converted"
+    "offsets_recounted", "text[|s] whose offsets count an emoji as two or a CRLF as one, and were converted"
 )
 # One way of counting that cannot fit a text weighs as much as this many edges inside words.
 _MISFIT = 4

@@ -27,7 +27,7 @@ NO_WORD = re.compile(r"\d+[-.]\d+")
 # Fewer rows than this show no pattern.
 _FEW_ROWS = 5
 _LAST_OF_SEVERAL = Note(
-    "several_tag_columns", "files with several columns of tags, read from the last; see data.columns"
+    "several_tag_columns", "file[|s] with several columns of tags, read from the last; see data.columns"
 )
 
 

@@ -15,6 +15,7 @@ from .delimited import find_table, has_quoted_tabs
 from .inputs import STANDARD_INPUT, Input, Names, find_inputs, read_label_file
 from .json_values import json_values, looks_like_json
 from .layout import is_comment, looks_like_columns
+from .plurals import agreeing
 from .records import SHAPES, Records, read_records, unlabelled_records
 from .source import Hints, Note, Source, read_file
 from .table import Table
@@ -35,7 +36,7 @@ FORMATS = (
     *SHAPES,
 )
 MAX_ROW_CHARACTERS = 2_000_000
-_PASSED_OVER = Note("passed_over", "files or sheets beside the data that were not read")
+_PASSED_OVER = Note("passed_over", "file[|s] or sheet[|s] beside the data that [was|were] not read")
 
 
 @dataclass(kw_only=True)
@@ -66,7 +67,7 @@ def read_inputs(inputs: Sequence[Input], data: DataSettings, *, answers: bool = 
         read.formats += [] if name in read.formats else [name]
         _keep_notes(source, read)
     if not read.documents:
-        cause = f", only {read.notes[0][0].message}" if read.notes else ""
+        cause = f", only {agreeing(read.notes[0][0].message, 2)}" if read.notes else ""
         raise InputError(f"{inputs[0].name}: holds no labelled texts{cause}")
     return read
 

@@ -84,7 +84,8 @@ def _read_texts(records: Iterator[Any], out: Collector) -> None:
         key = named[0] if named else usual or fields.first_key(record, [tokens.words_key(record)])
         if key and isinstance(record.get(key), list):
             out.add_words(record[key], [])
-        elif key == "text":
+        # A tweet's "entities" are an object of links and hashtags.
+        elif key == "text" and not isinstance(record.get("entities"), dict):
             native.read(iter([record]), out)
         else:
             out.add(fields.string(record, key or "text", "the record"), ())

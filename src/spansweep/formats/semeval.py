@@ -18,7 +18,8 @@ from .source import Fault, Note, Source
 _NUMBERED = re.compile(r"(\d{1,18})\s+(.*)")
 _MARKER = re.compile(r"(</?e[12]>)")
 _COMMENT = re.compile(r"comment\b", re.IGNORECASE)
-_SPACED = Note("spaces_added", "sentences where a space was put for a marker that divides two words")
+_SAMPLE = 50
+_SPACED = Note("spaces_added", "sentence[|s] where a space was put for a marker that divides two words")
 # What stands in for the sentence of an answer.
 _NO_TEXT = "e1 e2", (Entity(0, 2, UNTYPED), Entity(3, 5, UNTYPED))
 
@@ -29,7 +30,8 @@ def looks_like_sentences(source: Source) -> bool:
 
 def looks_like_answers(source: Source) -> bool:
     labels = _after_numbers(source)
-    if len(labels) == len(source.head) and set(labels) == {"Other"}:
+    # Labels with no direction are answers too, to be refused as such and not read as tags.
+    if len(labels) == len(source.head[:_SAMPLE]) and "Other" in labels:
         return True
     return any(has_direction(label) and not re.search(r"\s", label.partition("(")[0]) for label in labels)
 
@@ -44,7 +46,9 @@ def parse_answers(source: Source) -> list[Document]:
 
 
 def _after_numbers(source: Source) -> list[str]:
-    return [match[2] for _, line in source.head[:50] if (match := _NUMBERED.fullmatch(line[:5000].strip()))]
+    return [
+        match[2] for _, line in source.head[:_SAMPLE] if (match := _NUMBERED.fullmatch(line[:5000].strip()))
+    ]
 
 
 def _parse(source: Source, read: Read) -> list[Document]:

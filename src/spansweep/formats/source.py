@@ -25,7 +25,7 @@ class Fault(Exception):
 
 
 class Note(NamedTuple):
-    """Something that a reader left out or decided. `message` follows a count of such places."""
+    """Something that a reader left out or decided. `message` follows a count, by `plurals.agreeing`."""
 
     kind: str
     message: str

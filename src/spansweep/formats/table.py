@@ -22,7 +22,7 @@ from .word_rows import Break, Row, WordRows
 # Called once for each pass. Cells are as the file has them, spaces included.
 Rows = Callable[[], Iterator[tuple[int, list[str]]]]
 
-_GUESSED_HEADING = Note("heading_skipped", "rows above the first tag, taken for a title or a header")
+_GUESSED_HEADING = Note("heading_skipped", "row[|s] above the first tag, taken for a title or a header")
 
 
 class Table:

@@ -13,9 +13,9 @@ from .words import join_words
 # A word, its tag or None for O, and all the cells if any of them tell where a sentence starts.
 Row = tuple[str, Tag | None, Sequence[str] | None]
 
-_BLANK_WORD = Note("blank_words", "sentences with a blank word, as when a data frame drops NA or null")
+_BLANK_WORD = Note("blank_words", "sentence[|s] with a blank word, as when a data frame drops NA or null")
 _ID_RETURNS = Note(
-    "sentence_id_returns", "sentences whose id occurred before other sentences; are the rows in order?"
+    "sentence_id_returns", "sentence[|s] whose id occurred before other sentences; are the rows in order?"
 )
 
 

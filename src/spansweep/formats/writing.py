@@ -16,7 +16,7 @@ from .layout import DOCSTART
 # Yields the file's text, and counts what the format cannot hold.
 Writer = Callable[[Sequence[Document], Counter[str]], Iterator[str]]
 
-_PAIRS = "marks of which pair was judged"
+_PAIRS = "judged pairs"
 _SPACED_WORD = re.compile(r"[^ \t\r\n]+")
 
 

@@ -17,7 +17,9 @@ MAGIC = b"PK\x03\x04"
 # A million rows, Excel's limit, of fifty columns.
 MAX_CELLS = 50_000_000
 _FORMULA = re.compile(rb"<(\w+:)?f[ >]")
-_CHANGED = Note("changed_by_excel", "cells that Excel holds as a date or an error, and may not read as typed")
+_CHANGED = Note(
+    "changed_by_excel", "cell[|s] that Excel holds as a date or an error, and may not read as typed"
+)
 _ERRORS = frozenset({"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!"})
 
 

@@ -15,9 +15,11 @@ from ..source import Note
 _MAIN_PART = "@value"
 # Every pair of mentions is compared.
 _MAX_MENTIONS = 100
-_ABSENT = Note("triples_left_out", "triples whose subject or object is not in the text, which are left out")
-_CHOSEN = Note("mentions_chosen", "triples with an argument that occurs twice, put on the closest mentions")
-_QUALIFIED = Note("qualifiers_left_out", f"objects with parts beside {_MAIN_PART}, which alone is read")
+_ABSENT = Note(
+    "triples_left_out", "triple[|s] whose subject or object is not in the text, which [is|are] left out"
+)
+_CHOSEN = Note("mentions_chosen", "triple[|s] with an argument that recurs, put on the closest mentions")
+_QUALIFIED = Note("qualifiers_left_out", f"object[|s] with parts beside {_MAIN_PART}, which alone is read")
 
 
 class _Argument(NamedTuple):
@@ -41,7 +43,7 @@ def read(records: Iterator[Any], out: Collector) -> None:
     for value in records:
         record = fields.as_object(value, "the record")
         text = fields.string(record, "text", "the record")
-        if "spo_list" not in record:
+        if out.labelled and "spo_list" not in record:
             raise fields.wrong(record, "spo_list", "the record", "a list")
         items = fields.objects(record, "spo_list", "the record")
         triples = [_triple(item, f"triple {index}", out) for index, item in enumerate(items)]
@@ -65,7 +67,7 @@ def _triple(item: Record, owner: str, out: Collector) -> tuple[str, list[_Argume
     if isinstance(item.get("object"), dict) and len(item["object"]) > 1:
         out.note(_QUALIFIED)
     arguments = [
-        _Argument(_main(item, key, owner), _main(item, kind, owner) if item.get(kind) else UNTYPED)
+        _Argument(_main(item, key, owner), (_main(item, kind, owner) if item.get(kind) else "") or UNTYPED)
         for key, kind in (("subject", "subject_type"), ("object", "object_type"))
     ]
     return fields.name(item, "predicate", owner), arguments
@@ -74,12 +76,12 @@ def _triple(item: Record, owner: str, out: Collector) -> tuple[str, list[_Argume
 def _main(item: Record, key: str, owner: str) -> str:
     """DuIE 1.0 has a string where 2.0 has an object of several parts."""
     if isinstance(item.get(key), dict):
-        return fields.name(item[key], _MAIN_PART, f'"{key}" of {owner}')
-    return fields.name(item, key, owner)
+        return fields.string(item[key], _MAIN_PART, f'"{key}" of {owner}').strip()
+    return fields.string(item, key, owner).strip()
 
 
 def _mentions(text: str, names: set[str]) -> dict[str, list[_Mention]]:
-    found = {name: _occurrences(text, name) for name in names}
+    found = {name: _occurrences(text, name) if name else [] for name in names}
     spans = [span for own in found.values() for span in own]
     edges = {edge for word in word_spans(text) for edge in word}
     return {

@@ -14,9 +14,15 @@ from ..source import Fault, Note
 # The type of a relation that was drawn but given no label.
 UNTYPED_RELATION = "related"
 _BOOKKEEPING = frozenset({"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"})
-_UNLABELLED = Note("unlabelled", "tasks that were skipped or have no annotation, and are left out")
-_SEVERAL = Note("several_annotations", "tasks with several annotations: the ground truth or latest is read")
-_NO_LABEL = Note("regions_left_out", "regions or relations that have no entity label, and are left out")
+_UNLABELLED = Note(
+    "unlabelled", "task[|s] that [was|were] skipped or [has|have] no annotation, and [is|are] left out"
+)
+_SEVERAL = Note(
+    "several_annotations", "task[|s] with several annotations: the ground truth or latest is read"
+)
+_NO_LABEL = Note(
+    "regions_left_out", "region[|s] or relation[|s] with no entity label, which [is|are] left out"
+)
 
 
 def claims(record: Record) -> bool:

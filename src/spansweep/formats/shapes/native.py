@@ -39,7 +39,7 @@ def read(records: Iterator[Any], out: Collector) -> None:
             refuse_other_labels(record, "entities")
             if "entities" not in record and (unknown := sorted(record.keys() - _HARMLESS_KEYS)):
                 raise Fault(f'found {shown(unknown[0])} in place of "entities"; expected {SHAPE}')
-        items = fields.objects(record, "relations", "the line")
+        items = fields.objects(record, "relations", "the line") if out.labelled else []
         relations = [_relation(item, len(entities), index) for index, item in enumerate(items)]
         group = record.get("group")
         if group is not None:

@@ -12,11 +12,14 @@ from ..source import Note
 from .spans import link, read_spans, refuse_other_labels
 
 _ANSWERS = ("accept", "reject", "ignore")
-_NOT_ACCEPTED = Note("not_accepted", "tasks that were rejected or ignored, and are left out")
+_NOT_ACCEPTED = Note("not_accepted", "task[|s] that [was|were] rejected or ignored, and [is|are] left out")
 _BINARY = Note(
-    "binary_answers", "tasks that ask about one suggested entity, so their texts may hold unlabelled ones"
+    "binary_answers",
+    "task[|s] that ask[s|] about one suggested entity, so [its|their] text[|s] may hold unlabelled ones",
 )
-_BETWEEN_WORDS = Note("relations_left_out", "relations that link words outside any entity, and are left out")
+_BETWEEN_WORDS = Note(
+    "relations_left_out", "relation[|s] that link[s|] words outside any entity, and [is|are] left out"
+)
 
 
 def claims(record: Record) -> bool:

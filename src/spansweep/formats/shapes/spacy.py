@@ -8,7 +8,7 @@ from ..collector import Collector
 from ..source import Note
 from .spans import read_spans
 
-_SKIPPED = Note("unlabelled", "examples that are null, as skipped ones are, and are left out")
+_SKIPPED = Note("unlabelled", "example[|s] that [is|are] null, as skipped ones are, and [is|are] left out")
 
 
 def claims(record: object) -> bool:

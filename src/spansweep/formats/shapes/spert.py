@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from .. import fields
@@ -21,8 +22,10 @@ def claims(record: Record) -> bool:
 
 
 def read(records: Iterator[Any], out: Collector) -> None:
+    articles = []
     for value in records:
         record = fields.as_object(value, "the sentence")
+        articles.append(_article(record))
         for key in {"tokens", "entities"} - record.keys():
             raise fields.wrong(record, key, "the sentence", "a list")
         spans = read_spans(fields.objects(record, "entities", "the sentence"))
@@ -32,9 +35,10 @@ def read(records: Iterator[Any], out: Collector) -> None:
             for item in fields.objects(record, "relations", "the sentence")
         ]
         words = fields.listed(record, "tokens", "the sentence")
-        out.add_words(
-            words, [(span.start, span.end - 1, span.type) for span in spans], relations, _article(record)
-        )
+        out.add_words(words, [(span.start, span.end - 1, span.type) for span in spans], relations)
+    # Ids that all differ name sentences, and a name that all share, as in `train_7`, is the file's.
+    if 1 < len(set(articles)) < len(articles):
+        out.documents[:] = [replace(d, group=name) for d, name in zip(out.documents, articles, strict=True)]
 
 
 def _article(record: Record) -> str | None:

@@ -18,7 +18,7 @@ WORD_KEYS = ("tokens", "words", "token", "word", "sentence", "text")
 _USUAL_KEY = re.compile(r"ner([ _-]?(tag|label)s?)?", re.IGNORECASE)
 _SAMPLE = 500
 _RELATIONS = Note(
-    "relations_left_out", "records with relations beside their tags, of which only the tags are read"
+    "relations_left_out", "record[|s] with relations beside [its|their] tags, of which only the tags are read"
 )
 
 
