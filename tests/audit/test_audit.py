@@ -1,12 +1,13 @@
 import json
 import random
+from dataclasses import replace
 
 import pytest
 from transformers import AutoTokenizer
 
 from spansweep.audit.audit import audit
 from spansweep.audit.lengths import SAMPLE, Ruler
-from spansweep.corpus.document import Document, Entity, Relation
+from spansweep.corpus.document import UNTYPED, Document, Entity, Relation
 from spansweep.encoders.settings import ModelSettings
 from spansweep.encoders.tokens import WordTokenizer
 
@@ -84,6 +85,66 @@ def test_spans_that_a_tagger_cannot_reach():
     report = audit({"train": CLEAN, "test": test})
     assert found(report) == {"stray_spaces": [1], "inside_a_word": [2], "overlapping": [3, 3]}
     assert report["splits"]["test"]["best_recall"] == 4 / 7
+
+
+def pair(head, tail, name=None, *, kind="ORG", pairs=((0, 1),), line=1):
+    relations = (Relation(0, 1, name),) if name else ()
+    row = text("a b c", (head, head + 1, kind), (tail, tail + 1, kind), line=line, relations=relations)
+    return replace(row, pairs=pairs)
+
+
+def found_but_rare(splits):
+    return {kind: lines for kind, lines in found(audit(splits)).items() if not kind.startswith("rare")}
+
+
+@pytest.mark.parametrize("shape", [{}, {"kind": UNTYPED, "pairs": None}])
+def test_a_sentence_about_another_pair_is_no_copy(shape):
+    train = [pair(0, 2, "in", **shape), pair(0, 4, **shape), pair(0, 2, line=3, **shape)]
+    test = [pair(2, 4, "in", line=4, **shape), pair(0, 4, line=5, **shape)]
+    assert found_but_rare({"train": train, "test": test}) == {
+        "repeated_texts": [3],
+        "conflicting_labels": [3],
+        "other_pair_across_splits": [4],
+        "repeated_across_splits": [5],
+    }
+
+
+def test_each_direction_of_a_pair_is_a_question_of_its_own():
+    assert found_but_rare({"train": [pair(0, 2, "in"), pair(2, 0)]}) == {}
+
+
+def test_relations_that_scores_count_otherwise():
+    relations = (Relation(0, 2, "in"), Relation(0, 2, "in"), Relation(0, 1, "in"))
+    spans = (0, 3, "ORG"), (0, 3, "LOC"), (0, 12, "ORG")
+    report = audit({"train": [text("Zed of Perth", *spans, relations=relations)]})
+    assert {f["kind"]: (f["severity"], f["count"]) for f in report["findings"] if "rare" not in f["kind"]} == {
+        "several_types": ("warning", 1),
+        "self_relations": ("warning", 1),
+        "overlapping": ("note", 1),
+        "repeated_relations": ("note", 1),
+    }
+
+
+@pytest.mark.parametrize(("both_ways", "one_way", "hinted"), [(5, 9, True), (5, 10, False), (4, 0, False)])
+def test_a_type_looks_symmetric_when_mostly_labelled_both_ways(both_ways, one_way, hinted):
+    links = (Relation(0, 1, "with"), Relation(1, 0, "with"))
+    train = [
+        text(f"a b {number}", (0, 1, "ORG"), (2, 3, "ORG"), relations=links[: 1 + (number < both_ways)])
+        for number in range(both_ways + one_way)
+    ]
+    assert ("labelled_both_ways" in found(audit({"train": train}))) == hinted
+
+
+@pytest.mark.parametrize(("size", "file", "warned"), [(49, "f", True), (50, "f", False), (49, "g", False)])
+def test_a_carved_validation_split_may_be_too_small(size, file, warned):
+    validation = [replace(text(f"Zed {number}", (0, 3, "ORG")), file=file) for number in range(size)]
+    assert ("small_validation" in found(audit({"train": CLEAN, "validation": validation}))) == warned
+
+
+@pytest.mark.parametrize(("count", "phrase"), [(1, "entity that starts or"), (2, "entities that start or")])
+def test_a_message_agrees_with_its_count(count, phrase):
+    report = audit({"train": CLEAN + [text(f"Zeds {number}", (0, 3, "ORG")) for number in range(count)]})
+    assert report["findings"][0]["message"].startswith(phrase)
 
 
 def test_a_large_corpus_is_sampled_and_its_places_are_capped():

@@ -49,6 +49,25 @@ def test_scores_are_against_the_files_own_entities_unless_trimmed():
     assert json.loads(run("score", "gold.jsonl", "trimmed.jsonl", "data.trim=true", "--json"))["f1"] == 1
 
 
+def test_scores_of_relations_are_printed_with_their_support(tmp_path):
+    relations = [{"head": 0, "tail": 1, "type": "left"}, {"head": 1, "tail": 0, "type": LABEL}]
+    records = [RECORD | {"relations": relations}, RECORD | {"relations": relations[:1]}]
+    (tmp_path / "gold.jsonl").write_text("\n".join(map(json.dumps, records)))
+    printed = run("score", "gold.jsonl", "gold.jsonl")
+    rows = [" ".join(line.split()) for line in printed.splitlines()]
+    for name, support in {"left": 2, "strict: with entity types": 3, "1": 1, "2": 2}.items():
+        assert f"{name} 1.0000 1.0000 1.0000 {support}" in rows
+    assert "\x1b" not in printed
+
+
+def test_given_entities_are_not_printed_as_a_perfect_score(tmp_path):
+    (tmp_path / "key.txt").write_text("1\tIn(e1,e2)\n")
+    (tmp_path / "answers.txt").write_text("1\tIn(e2,e1)\n")
+    printed = run("score", "key.txt", "answers.txt")
+    assert "0.0000" in printed
+    assert "1.0000" not in printed
+
+
 def test_convert_replaces_a_file_only_when_told(tmp_path):
     with pytest.raises(InputError, match="--force"):
         run("convert", "gold.jsonl", "gold.jsonl")

@@ -16,6 +16,8 @@ from .pair_labels import either_way, has_direction, is_no_relation
 from .source import Fault, Note, Source
 
 _NUMBERED = re.compile(r"(\d{1,18})\s+(.*)")
+# A spreadsheet may have saved the two columns with its own separator and quotes.
+_ANSWER = re.compile(r"""[,;]*"?(\d{1,18})"?[\s,;]++"?([^"]*[^"\s,;])"?[\s,;]*+""")
 _MARKER = re.compile(r"(</?e[12]>)")
 _COMMENT = re.compile(r"comment\b", re.IGNORECASE)
 _SAMPLE = 50
@@ -25,11 +27,11 @@ _NO_TEXT = "e1 e2", (Entity(0, 2, UNTYPED), Entity(3, 5, UNTYPED))
 
 
 def looks_like_sentences(source: Source) -> bool:
-    return any(_MARKER.search(rest) and " " in rest for rest in _after_numbers(source))
+    return any(_MARKER.search(rest) and " " in rest for rest in _after_numbers(source, _NUMBERED))
 
 
 def looks_like_answers(source: Source) -> bool:
-    labels = _after_numbers(source)
+    labels = _after_numbers(source, _ANSWER)
     # Labels with no direction are answers too, to be refused as such and not read as tags.
     if len(labels) == len(source.head[:_SAMPLE]) and "Other" in labels:
         return True
@@ -45,9 +47,9 @@ def parse_answers(source: Source) -> list[Document]:
     return _parse(source, _read_answers)
 
 
-def _after_numbers(source: Source) -> list[str]:
+def _after_numbers(source: Source, pattern: re.Pattern[str]) -> list[str]:
     return [
-        match[2] for _, line in source.head[:_SAMPLE] if (match := _NUMBERED.fullmatch(line[:5000].strip()))
+        match[2] for _, line in source.head[:_SAMPLE] if (match := pattern.fullmatch(line[:5000].strip()))
     ]
 
 
@@ -59,10 +61,10 @@ def _parse(source: Source, read: Read) -> list[Document]:
 
 def _read_answers(lines: Iterator[str], out: Collector) -> None:
     for line in lines:
-        if not (match := _NUMBERED.fullmatch(line)):
+        if not (match := _ANSWER.fullmatch(line)):
             raise Fault(f"expected a sentence's number, a tab and a label, found {shown(line)}")
         out.item = int(match[1])
-        out.add(*_NO_TEXT, either_way(match[2].strip()))
+        out.add(*_NO_TEXT, either_way(match[2]))
 
 
 def _read_sentences(lines: Iterator[str], out: Collector, *, labelled: bool) -> None:
