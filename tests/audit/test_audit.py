@@ -117,7 +117,9 @@ def test_relations_that_scores_count_otherwise():
     relations = (Relation(0, 2, "in"), Relation(0, 2, "in"), Relation(0, 1, "in"))
     spans = (0, 3, "ORG"), (0, 3, "LOC"), (0, 12, "ORG")
     report = audit({"train": [text("Zed of Perth", *spans, relations=relations)]})
-    assert {f["kind"]: (f["severity"], f["count"]) for f in report["findings"] if "rare" not in f["kind"]} == {
+    assert {
+        f["kind"]: (f["severity"], f["count"]) for f in report["findings"] if "rare" not in f["kind"]
+    } == {
         "several_types": ("warning", 1),
         "self_relations": ("warning", 1),
         "overlapping": ("note", 1),

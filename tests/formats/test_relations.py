@@ -13,7 +13,14 @@ from spansweep.formats.writing import write_documents
 SENTENCE = '7\t"The <e1>flood</e1> followed the <e2>storm</e2>."\n'
 WORDS = ["Ann", "Lee", "joined", "Acme"]
 TACRED = {"token": WORDS, "relation": "per:employee_of", "stanford_ner": ["PERSON", "PERSON", "O", "O"]}
-TACRED |= {"subj_start": 0, "subj_end": 1, "subj_type": "PER", "obj_start": 3, "obj_end": 3, "obj_type": "ORG"}
+TACRED |= {
+    "subj_start": 0,
+    "subj_end": 1,
+    "subj_type": "PER",
+    "obj_start": 3,
+    "obj_end": 3,
+    "obj_type": "ORG",
+}
 OPENNRE = {"token": WORDS, "h": {"pos": [0, 2]}, "t": {"pos": [3, 4]}, "relation": "employer"}
 
 
@@ -61,13 +68,16 @@ def test_markers_leave_entities_on_the_edges_of_words(write, marked, text, entit
     [
         (SENTENCE.replace("</e2>", "") + "Other", ":1: item 7: expected </e2> once"),
         (SENTENCE.replace("flood", " ") + "Other", ":1: item 7: expected <e1>, then the entity's words"),
-        (SENTENCE + "Cause-Effect", ":2: item 7: expected Other or a label with its direction"),
-        (SENTENCE + "Cause-Effect(e1,e1)", ":2: item 7: expected Other or"),
+        (SENTENCE + "Cause-Effect", ":2: expected Other or a label with its direction"),
+        (SENTENCE + "Cause-Effect(e1,e1)", ":2: expected Other or"),
         (SENTENCE + "Comment:\n" + SENTENCE + "Other", ":1: item 7: the sentence has no label"),
         (SENTENCE + "Other\n" + SENTENCE, ":3: item 7: the sentence has no label"),
         (SENTENCE + "Other\nOther", ":3: expected a number, a tab and a sentence"),
         ("1\tOther\n2\tCause-Effect(e1,e2)", ":1: holds SemEval's answers without their sentences"),
-        (json.dumps([TACRED, TACRED | {"obj_end": 4}]), ":1: item 2: the 'ORG' entity covers words 3 to 4 of 4"),
+        (
+            json.dumps([TACRED, TACRED | {"obj_end": 4}]),
+            ":1: item 2: the 'ORG' entity covers words 3 to 4 of 4",
+        ),
         (lines(TACRED | {"relation": 3}), ':1: "relation" of the record must be a string'),
         (lines(OPENNRE, OPENNRE | {"t": {"pos": [3, 3]}}), ':2: "pos" of "t" needs 0 <= start < end <= 4'),
         (lines(OPENNRE, OPENNRE | {"t": None}), ':2: "t" of the record must be an object'),

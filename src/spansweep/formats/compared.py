@@ -47,8 +47,8 @@ def _match_in_order(answers: Labelled, texts: Labelled) -> None:
     """Texts with no numbers can only be taken to follow the numbers, none skipped."""
     if len(answers.documents) != len(texts.documents):
         raise InputError(
-            f"the texts of {texts.documents[0].file} ({len(texts.documents)}) have no numbers, so they must be "
-            f"as many as the answers of {answers.documents[0].file} ({len(answers.documents)}); "
+            f"the texts of {texts.documents[0].file} ({len(texts.documents)}) have no numbers, so they must "
+            f"be as many as the answers of {answers.documents[0].file} ({len(answers.documents)}); "
             "score against SemEval's file of sentences instead"
         )
     for document in texts.documents:

@@ -27,7 +27,8 @@ _NO_TEXT = "e1 e2", (Entity(0, 2, UNTYPED), Entity(3, 5, UNTYPED))
 
 
 def looks_like_sentences(source: Source) -> bool:
-    return any(_MARKER.search(rest) and " " in rest for rest in _after_numbers(source, _NUMBERED))
+    # One marker alone may be a word in a file of numbered columns.
+    return any(len(_MARKER.findall(rest)) > 1 for rest in _after_numbers(source, _NUMBERED))
 
 
 def looks_like_answers(source: Source) -> bool:
