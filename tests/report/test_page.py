@@ -228,7 +228,7 @@ def test_in_a_browser_labels_are_text_and_nothing_is_fetched(hostile, tmp_path):
         assert (requests, messages) == ([path.as_uri()], [])
         assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
         assert page.locator("mark.right span").first.inner_text() == HOSTILE
-        assert page.locator("[data-table=confusion] th").nth(1).inner_text() == HOSTILE
+        assert page.locator("[data-table=entity-confusion] th").nth(1).inner_text() == HOSTILE
         sizes = [figure.bounding_box() for figure in page.locator("svg").all()]
         assert len(sizes) == 2
         assert all(size["width"] > 500 and size["height"] > 100 for size in sizes)
@@ -245,8 +245,8 @@ def test_in_a_browser_labels_are_text_and_nothing_is_fetched(hostile, tmp_path):
             path.read_text(),
         )
         frame = page.frame_locator("iframe")
-        frame.get_by_role("link", name="Mistakes").click()
-        assert abs(frame.locator("#mistakes").evaluate("part => part.getBoundingClientRect().top")) < 5
+        frame.get_by_role("link", name="Entity mistakes").click()
+        assert abs(frame.locator("#entity-mistakes").evaluate("part => part.getBoundingClientRect().top")) < 5
     assert saved == (path.parent / "report-tables" / "types.csv").read_bytes()
 
 
@@ -283,7 +283,7 @@ def test_an_output_replaces_only_an_earlier_report(store, new_sweep, hostile, tm
     (tables / "mine.csv").write_text("mine")
     assert write_report([new_sweep(store).end()], Path("out")) == page == tmp_path / "out" / "report.html"
     assert (tables / "mine.csv").exists()
-    assert not (tables / "confusion.csv").exists()
+    assert not (tables / "entity-confusion.csv").exists()
     assert not store.client.list_artifacts(hostile.run.id, "report")
 
 
@@ -295,6 +295,8 @@ def test_the_command_reports_a_real_run_and_leaves_the_folder_alone(finished, re
     said = answers(page)
     assert f"{result['select']['test']['f1']:.4f} on test" in said["Which point won?"]
     assert said["Was it promoted, and why?"].startswith("Yes: news version")
-    counts = [int(cell) for row in read_table(page, "confusion")[:-1] for cell in list(row.values())[1:]]
+    counts = [
+        int(cell) for row in read_table(page, "entity-confusion")[:-1] for cell in list(row.values())[1:]
+    ]
     assert sum(counts) == result["prepare"]["splits"]["validation"]["entities"]
     assert read_table(page, "heat-map")[0]["lr 1e+30"] == "diverged"

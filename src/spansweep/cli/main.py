@@ -5,7 +5,7 @@ import os
 
 import typer
 
-from . import cluster, decisions, files, ingest, pipeline, predict, report, stages
+from . import analyze, cluster, decisions, files, ingest, pipeline, predict, report, stages
 from .exits import run_command
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     context_settings={"max_content_width": 120},
 )
 app.add_typer(stages.app)
-for commands in (decisions, report, ingest, predict, files, cluster):
+for commands in (decisions, report, ingest, predict, files, analyze, cluster):
     app.add_typer(commands.app)
 app.add_typer(pipeline.app, name="pipeline", help="Compile, run or submit the Kubeflow pipeline.")
 

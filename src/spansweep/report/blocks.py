@@ -65,11 +65,12 @@ class Answer:
 
 @dataclass(frozen=True, kw_only=True)
 class Piece:
-    """A stretch of text: plain, or highlighted as `gold`, `right` or `wrong`."""
+    """A stretch of text: plain, or highlighted as `gold`, `right` or `wrong`. If `apart`, on a new line."""
 
     text: str
     look: str = ""
     types: Sequence[str] = ()
+    apart: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 
 from ..corpus.document import Document
 from ..scoring.intervals import LEVEL
+from ..scoring.measure import Measure
 from ..search.settings import SearchSettings, Space
 from ..search.space import distinct, grid_points
 from ..selection.criterion import Criterion
@@ -23,9 +24,16 @@ from .landscape import Landscape, height
 
 class Evidence:
     def __init__(
-        self, run: SweepRun, *, space: Space, search: SearchSettings, epochs: int, uses_finalists: bool
+        self,
+        run: SweepRun,
+        *,
+        measure: Measure,
+        space: Space,
+        search: SearchSettings,
+        epochs: int,
+        uses_finalists: bool,
     ) -> None:
-        self.run, self.search, self.epochs = run, search, epochs
+        self.run, self.measure, self.search, self.epochs = run, measure, search, epochs
         self._uses_finalists = uses_finalists
         self.trials = run.trials()
         self.landscape = Landscape(space, self.trials)

@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator
 
+from ..scoring.analysis.analysis import analyze
+from ..scoring.measure import Measure
 from ..selection.stored import read_champion_predictions, read_winner_predictions
 from .axes import axes_answer, axes_blocks
 from .blocks import Answer, Block, Part, sections
 from .cost import cost_answer, cost_blocks
 from .curves import curve_blocks
 from .data import data_blocks, data_warning
+from .disagreements import disagreement_blocks
 from .evidence import Evidence
 from .gate import gate_answer, gate_blocks
-from .mistakes import confusion_table, disagreement_blocks
+from .mistakes import mistake_answers, mistake_blocks, section_title
 from .models import model_blocks
 from .next_steps import edge_warning, epochs_warning
 from .trials import failure_warning, trials_table
 from .types import winner_types_table
 from .winner import lead_answer, winner_answer, winner_blocks
+from .wording import counted
 
 
 def sweep_part(evidence: Evidence, prefix: str = "") -> Part:
@@ -36,7 +40,7 @@ def sweep_part(evidence: Evidence, prefix: str = "") -> Part:
                 "Types": [winner_types_table(selection.test, in_train)] if selection else [],
                 "Cost": cost_blocks(evidence),
                 "Learning curves": curve_blocks(evidence),
-                "Mistakes": _mistakes(evidence),
+                **_mistakes(evidence),
                 "Data": data_blocks(evidence.audit),
                 "Trials": [trials_table(evidence.trials, evidence.landscape)],
             }
@@ -93,11 +97,22 @@ def _answers(evidence: Evidence) -> Iterator[Answer]:
     yield from data_warning(evidence.audit)
 
 
-def _mistakes(evidence: Evidence) -> Iterator[Block]:
+def _mistakes(evidence: Evidence) -> dict[str, list[Block]]:
+    """A section for each kind of label that the winner predicts, and one for its rival."""
     if (predicted := read_winner_predictions(evidence.run)) is None:
-        return
-    yield confusion_table(evidence.validation, predicted)
+        return {}
+    gold, measure = evidence.validation, evidence.measure
+    finds_entities = measure.of != "entities" and not measure.entities_given
+    contents: dict[str, list[Block]] = {}
+    for each in [measure] + [Measure(of="entities")] * finds_entities:
+        analysis = analyze(gold, predicted, each)
+        contents[section_title(analysis)] = [
+            f"The winner on the {counted(len(gold), 'validation text')}.",
+            *mistake_answers(analysis),
+            *mistake_blocks(analysis, gold, predicted),
+        ]
     comparison = evidence.decision and evidence.decision.comparison
     if comparison and (theirs := read_champion_predictions(evidence.run)):
         rival = f"champion version {comparison.version}"
-        yield from disagreement_blocks(evidence.validation, predicted, theirs, rival=rival)
+        contents["Disagreements"] = list(disagreement_blocks(gold, predicted, theirs, measure, rival=rival))
+    return contents

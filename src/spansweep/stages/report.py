@@ -1,4 +1,4 @@
-"""Sweeps to a page that explains them. Nothing is trained or scored here."""
+"""Sweeps to a page that explains them. No model is run here."""
 
 import hashlib
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from ..report.comparison import comparison_part
 from ..report.evidence import Evidence
 from ..report.page import Page, earlier_tables
 from ..report.sweep import sweep_part
+from ..scoring.measure import Measure
 from ..tracking import artifacts
 from ..tracking.store import Store
 from ..tracking.sweeps import SweepRun
@@ -60,6 +61,7 @@ def _evidence(run: SweepRun) -> Evidence:
     config = check_config(run.read("config.json"))
     return Evidence(
         run,
+        measure=Measure(),
         space=config.space,
         search=config.search,
         epochs=config.train.epochs,

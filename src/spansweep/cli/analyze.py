@@ -1,0 +1,52 @@
+"""The command that explains a model's errors."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import RenderableType
+
+from . import printing
+from .files import DataOverrides, data_settings
+from .options import Json
+
+app = typer.Typer()
+
+
+@app.command()
+def analyze(
+    gold: Annotated[str, typer.Argument(metavar="GOLD")],
+    predicted: Annotated[str, typer.Argument(metavar="PREDICTED")],
+    overrides: DataOverrides = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            help="A folder, or a .json or .html file with the other beside it. Default: in .spansweep/"
+        ),
+    ] = None,
+    tagger: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL", help="A Hugging Face model, by name or folder, that tags parts of speech."
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Say why a file of predictions is wrong, as JSON and on an HTML page."""
+    from ..stages.analyze import write_analysis
+
+    result = write_analysis(gold, predicted, data_settings(overrides), output=output, tagger=tagger)
+    printing.Output(as_json).only(result, _analyzed)
+
+
+def _analyzed(result: printing.Result) -> Iterator[RenderableType]:
+    from ..scoring.analysis.reasons import REASONS
+
+    of = result["of"]
+    yield f"Missed {result['missed']} of {result['gold']} gold {of}; {result['spurious']} spurious."
+    if result["missed"]:
+        rows = ([f"{reason}: {REASONS[of][reason]}", count] for reason, count in result["errors"].items())
+        yield printing.table("reason", of, rows=rows)
+    yield f"Page: {result['page']}"
+    yield f"JSON: {result['path']}"
