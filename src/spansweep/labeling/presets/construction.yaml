@@ -44,7 +44,7 @@ types:
       # Up to six capitalised words before a legal form.
       - >-
         (?x) (?!(?i:the|a|an|and|by|for|from|to|with|in|on|at|of)\s) (?!(?i:pty)\b)
-        \p{Lu}[\w'’&-]* (?:[ ](?:&|and|\(\p{Lu}\w*\)|\p{Lu}[\w'’&-]*)){0,5}?
+        \p{Lu}[\w'’&-]* (?:[ ](?:&|\(\p{Lu}\w*\)|\p{Lu}[\w'’&-]*)){0,5}?
         ,?[ ] (?:(?i:pty\.?[ ](?:ltd|limited)|ltd|plc|gmbh|llc|inc)|Limited|LIMITED|Corporation|Corp)\b
   GPU:
     description: A country, state, region or city

@@ -1,0 +1,59 @@
+"""The order in which texts are worth labelling."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from ..corpus.document import Document
+from ..corpus.words import word_spans
+from .near_copies import NearCopies, plain_words, word_matrix
+
+# Opening a task takes as long as reading this many words. Without it, the picks would all be fragments.
+_TASK_WORDS = 5
+# What is left of the doubt about a word each time that a picked text has it.
+_DECAY = 0.2
+# A model is too sure of entities that it has never met, so a likely entity keeps this much doubt.
+_ENTITY_DOUBT = 0.3
+# Before there is a model, a word outside every pre-label is worth this share of one inside.
+_PLAIN_WORD = 0.1
+
+
+def model_doubts(texts: Iterable[str], probabilities: Iterable[np.ndarray]) -> list[np.ndarray]:
+    """For each word of each text, the model's chance of being wrong about it."""
+    doubts = []
+    for text, rows in zip(texts, probabilities, strict=True):
+        doubt, words = 1 - rows.max(axis=1) + _ENTITY_DOUBT * (1 - rows[:, 0]), len(word_spans(text))
+        # A task whose choices are not words, such as spans, tells only the text's total.
+        doubts.append(doubt if len(doubt) == words else np.full(words, doubt.sum() / max(words, 1)))
+    return doubts
+
+
+def first_doubts(prelabelled: Iterable[Document]) -> list[np.ndarray]:
+    """With no model every word is in doubt, so the picks spread over the vocabulary."""
+    return [
+        np.array(
+            [
+                1 if any(e.start <= start < e.end for e in document.entities) else _PLAIN_WORD
+                for start, _ in word_spans(document.text)
+            ]
+        )
+        for document in prelabelled
+    ]
+
+
+def most_useful(texts: Sequence[str], doubts: Sequence[np.ndarray], copies: NearCopies) -> Iterator[int]:
+    """Positions in `texts`, each time the one with the most unsettled doubt for each word to be read."""
+    if not texts:
+        return
+    matrix = word_matrix([plain_words(text) for text in texts], np.concatenate(doubts))
+    costs = np.array([len(doubt) + _TASK_WORDS for doubt in doubts])
+    unsettled = np.ones(matrix.shape[1])
+    unseen = np.ones(len(texts), bool)
+    worth = matrix @ unsettled / costs
+    for _ in texts:
+        best = int(np.where(unseen, worth, -1).argmax())
+        unseen[best] = False
+        if copies.admit(texts[best]):
+            yield best
+            unsettled[matrix.indices[matrix.indptr[best] : matrix.indptr[best + 1]]] *= _DECAY
+            worth = matrix @ unsettled / costs
