@@ -16,14 +16,12 @@ def attend(qkv: Tensor, batch: Batch, *, dropout_rate: float, reach: int | None 
     `reach` limits how far to either side a token looks.
     """
     contexts = []
-    for group, mask in zip(spread(qkv, batch), batch.masks, strict=True):
-        allowed = mask[:, None, None, :]
-        if reach is not None and mask.shape[1] > reach + 1:
-            position = torch.arange(mask.shape[1], device=mask.device)
+    for number, (group, allowed) in enumerate(zip(spread(qkv, batch), batch.visible, strict=True)):
+        if reach is not None and group.shape[1] > reach + 1:
             # A padding slot with no key in reach would give NaN, so it may look anywhere.
-            allowed = allowed & (((position[:, None] - position).abs() <= reach) | ~mask[:, None, :, None])
+            allowed = allowed & ((batch.distances[number].abs() <= reach) | ~batch.masks[number][:, :, None])
         query, key, value = (part.transpose(1, 2) for part in group.unbind(2))
-        contexts.append(_attention(query, key, value, allowed, dropout_rate).transpose(1, 2))
+        contexts.append(_attention(query, key, value, allowed[:, None], dropout_rate).transpose(1, 2))
     return collect(contexts, batch).flatten(1)
 
 

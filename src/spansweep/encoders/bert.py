@@ -25,7 +25,7 @@ class Layer(NamedTuple):
     output_norm: Step
 
 
-def bert(base: Any, batch: Batch) -> Tensor:
+def bert(base: Any, batch: Batch, earlier: list[Tensor] | None = None) -> Tensor:
     hidden = _embed(base, batch)
     if hasattr(base, "embeddings_project"):
         hidden = base.embeddings_project(hidden)
@@ -40,10 +40,10 @@ def bert(base: Any, batch: Batch) -> Tensor:
         )
         for each in base.encoder.layer
     ]
-    return _run(layers, hidden, batch, base.config.num_attention_heads)
+    return _run(layers, hidden, batch, base.config.num_attention_heads, earlier)
 
 
-def distilbert(base: Any, batch: Batch) -> Tensor:
+def distilbert(base: Any, batch: Batch, earlier: list[Tensor] | None = None) -> Tensor:
     layers = [
         Layer(
             (each.attention.q_lin, each.attention.k_lin, each.attention.v_lin),
@@ -55,10 +55,10 @@ def distilbert(base: Any, batch: Batch) -> Tensor:
         )
         for each in base.transformer.layer
     ]
-    return _run(layers, _embed(base, batch), batch, base.config.n_heads)
+    return _run(layers, _embed(base, batch), batch, base.config.n_heads, earlier)
 
 
-def albert(base: Any, batch: Batch) -> Tensor:
+def albert(base: Any, batch: Batch, earlier: list[Tensor] | None = None) -> Tensor:
     config = base.config
     layers = [
         Layer(
@@ -75,7 +75,7 @@ def albert(base: Any, batch: Batch) -> Tensor:
         ].albert_layers
     ]
     hidden = base.encoder.embedding_hidden_mapping_in(_embed(base, batch))
-    return _run(layers, hidden, batch, config.num_attention_heads)
+    return _run(layers, hidden, batch, config.num_attention_heads, earlier)
 
 
 def _embed(base: Any, batch: Batch) -> Tensor:
@@ -87,7 +87,9 @@ def _embed(base: Any, batch: Batch) -> Tensor:
     return parts.dropout(parts.LayerNorm(hidden))
 
 
-def _run(layers: list[Layer], hidden: Tensor, batch: Batch, heads: int) -> Tensor:
+def _run(
+    layers: list[Layer], hidden: Tensor, batch: Batch, heads: int, earlier: list[Tensor] | None
+) -> Tensor:
     for layer in layers:
         weight = torch.cat([part.weight for part in layer.qkv])
         qkv = linear(hidden, weight, torch.cat([part.bias for part in layer.qkv]))
@@ -98,6 +100,8 @@ def _run(layers: list[Layer], hidden: Tensor, batch: Batch, heads: int) -> Tenso
             hidden, context = hidden.index_select(0, batch.picked), context.index_select(0, batch.picked)
         hidden = layer.attention_norm(hidden + _chain(layer.after_attention, context))
         hidden = layer.output_norm(hidden + _chain(layer.feed_forward, hidden))
+        if earlier is not None and layer is not layers[-1]:
+            earlier.append(hidden.index_select(0, batch.picked))
     return hidden
 
 

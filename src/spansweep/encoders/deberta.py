@@ -8,14 +8,14 @@ from .attention import collect, spread
 from .packing import Batch
 
 
-def deberta(base: Any, batch: Batch) -> Tensor:
+def deberta(base: Any, batch: Batch, earlier: list[Tensor] | None = None) -> Tensor:
     """Disentangled attention stays transformers' own, run on each length group; the rest is packed."""
     encoder = base.encoder
     hidden = base.embeddings(
         input_ids=batch.ids[None], position_ids=batch.positions[None], token_type_ids=batch.ids[None] * 0
     )[0]
-    masks = [encoder.get_attention_mask(mask) for mask in batch.masks]
-    distances = [encoder.get_rel_pos(mask[..., None]) for mask in batch.masks]
+    masks = [visible[:, None] for visible in batch.visible]
+    distances = [_bucketed(encoder, each) for each in batch.distances]
     relative = encoder.get_rel_embedding()
     for layer in encoder.layer:
         contexts = [
@@ -24,4 +24,18 @@ def deberta(base: Any, batch: Batch) -> Tensor:
         ]
         hidden = layer.attention.output(collect(contexts, batch), hidden)
         hidden = layer.output(layer.intermediate(hidden), hidden)
+        if earlier is not None and layer is not encoder.layer[-1]:
+            earlier.append(hidden.index_select(0, batch.picked))
     return hidden.index_select(0, batch.picked)
+
+
+def _bucketed(encoder: Any, distances: Tensor) -> Tensor:
+    # Importing this compiles TorchScript, which other encoders need not wait for.
+    from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
+
+    buckets = getattr(encoder, "position_buckets", 0)
+    if buckets > 0:
+        distances = make_log_bucket_position(distances, buckets, encoder.max_relative_positions).long()
+    # transformers takes a row of distances for each head of each sequence, or one for all.
+    heads = encoder.layer[0].attention.self.num_attention_heads
+    return distances.repeat_interleave(heads, 0)[None] if len(distances) > 1 else distances

@@ -14,7 +14,8 @@ from .modernbert import modernbert
 from .packing import Batch, Sequences, pack
 
 # From a transformers base model and a batch to the vectors of the batch's picked tokens.
-Forward = Callable[[Any, Batch], Tensor]
+# Given a list as well, it appends their vectors after each layer but the last.
+Forward = Callable[..., Tensor]
 
 PACKED: dict[str, Forward] = {
     "albert": albert,
@@ -29,17 +30,25 @@ PACKED: dict[str, Forward] = {
 }
 
 
-def padded(base: Any, batch: Batch) -> Tensor:
-    """transformers' own forward pass, on each length group."""
+def padded(base: Any, batch: Batch, earlier: list[Tensor] | None = None) -> Tensor:
+    """transformers' own forward pass, on each length group. It takes no levitated markers."""
     padding = getattr(base.config, "pad_token_id", None) or 0
     # A GPU's groups are rounded up, which could pass the end of the position table.
     longest = int(batch.positions.max()) + 1
     groups = []
     for ids, mask in zip(batch.by_group(batch.ids[batch.token_of_slot]), batch.masks, strict=True):
         inputs = ids.masked_fill(~mask, padding)[:, :longest]
-        hidden = base(input_ids=inputs, attention_mask=mask[:, :longest].long())[0]
-        groups.append(torch.nn.functional.pad(hidden, (0, 0, 0, ids.shape[1] - hidden.shape[1])))
-    return collect(groups, batch).index_select(0, batch.picked)
+        output = base(
+            input_ids=inputs,
+            attention_mask=mask[:, :longest].long(),
+            output_hidden_states=earlier is not None,
+        )
+        hidden = output[0][:, :, None] if earlier is None else torch.stack(output.hidden_states[1:], 2)
+        groups.append(torch.nn.functional.pad(hidden, (0, 0, 0, 0, 0, ids.shape[1] - hidden.shape[1])))
+    *before, last = collect(groups, batch).index_select(0, batch.picked).unbind(1)
+    if earlier is not None:
+        earlier += before
+    return last
 
 
 def choose_forward(base: Any) -> Forward:

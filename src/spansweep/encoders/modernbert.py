@@ -9,7 +9,7 @@ from .attention import attend
 from .packing import Batch
 
 
-def modernbert(base: Any, batch: Batch) -> Tensor:
+def modernbert(base: Any, batch: Batch, earlier: list[Tensor] | None = None) -> Tensor:
     config = base.config
     hidden = base.embeddings(input_ids=batch.ids)
     angles = {kind: base.rotary_emb(hidden, batch.positions[None], kind) for kind in set(config.layer_types)}
@@ -24,6 +24,8 @@ def modernbert(base: Any, batch: Batch) -> Tensor:
         )
         hidden = hidden + attention.out_drop(attention.Wo(context))
         hidden = hidden + layer.mlp(layer.mlp_norm(hidden))
+        if earlier is not None and layer is not base.layers[-1]:
+            earlier.append(hidden.index_select(0, batch.picked))
     return base.final_norm(hidden.index_select(0, batch.picked))
 
 

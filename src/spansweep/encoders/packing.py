@@ -15,15 +15,42 @@ _GROUP_COST = 96
 
 
 @dataclass(frozen=True, kw_only=True)
+class Questions:
+    """For a head that reads several tokens at once. Sequence `i` asks rows `bounds[i]:bounds[i + 1]`.
+
+    A row of `table` holds the tokens, counted among its sequence's picked ones, and then one small number
+    that describes the question, such as a span's width.
+    """
+
+    table: np.ndarray
+    bounds: np.ndarray
+
+
+@dataclass(frozen=True, kw_only=True)
+class Levitation:
+    """For each token, its position and its owner.
+
+    Every token sees those of owner 0, which are the text. Any other owner's tokens are markers that borrow
+    positions from the text, and are seen only by each other. So one pass can hold many of them.
+    """
+
+    positions: np.ndarray
+    owners: np.ndarray
+
+
+@dataclass(frozen=True, kw_only=True)
 class Sequences:
     """Token sequences end to end. Sequence `i` is `ids[bounds[i]:bounds[i + 1]]`.
 
-    `outputs` numbers the tokens whose vectors the head reads, and is NO_OUTPUT at the others.
+    `outputs` numbers the tokens whose vectors the head reads, and is NO_OUTPUT at the others. The head
+    answers once for each of those tokens or, if there are `questions`, for each of these.
     """
 
     ids: np.ndarray
     bounds: np.ndarray
     outputs: np.ndarray
+    questions: Questions | None = None
+    levitation: Levitation | None = None
 
     @classmethod
     def of(cls, *, ids: Sequence[int], bounds: Sequence[int], picked: Sequence[int]) -> Self:
@@ -45,6 +72,9 @@ class Shape(NamedTuple):
     tokens: int
     picked: int
     groups: tuple[tuple[int, int], ...]
+    # The rows and columns of the questions' table.
+    questions: tuple[int, int] = (0, 0)
+    levitated: bool = False
 
 
 class Batch:
@@ -57,6 +87,7 @@ class Batch:
     def __init__(self, data: Tensor, shape: Shape) -> None:
         self.data, self.shape = data, shape
         slots = sum(count * length for count, length in shape.groups) + 1
+        rows, columns = shape.questions
         (
             self.ids,
             self.positions,
@@ -64,8 +95,16 @@ class Batch:
             self.token_of_slot,
             self.slot_is_real,
             self.picked,  # the rows that the head reads
-            self.outputs,  # each picked row's number in `Sequences.outputs`; NO_OUTPUT for filler
-        ) = data.split([shape.tokens] * 3 + [slots] * 2 + [shape.picked] * 2)
+            self.outputs,  # the number of each of the head's answers in its `Sequences`; NO_OUTPUT for filler
+            table,
+            self.owners,
+        ) = data.split(
+            [shape.tokens] * 3
+            + [slots] * 2
+            + [shape.picked, rows or shape.picked, rows * columns, shape.tokens * shape.levitated]
+        )
+        # As in `Questions.table`, with the tokens counted among the batch's picked ones.
+        self.questions = table.view(rows, columns)
 
     def by_group(self, slots: Tensor) -> list[Tensor]:
         """Split one row a slot into a (sequences, length, ...) tensor a group."""
@@ -76,6 +115,26 @@ class Batch:
     def masks(self) -> list[Tensor]:
         """For each group, which of its slots hold a token."""
         return self.by_group(self.slot_is_real.bool())
+
+    @cached_property
+    def visible(self) -> list[Tensor]:
+        """For each group, which keys a query sees: (sequences, queries or 1, keys)."""
+        real = [mask[:, None, :] for mask in self.masks]
+        if not self.shape.levitated:
+            return real
+        return [
+            keys & ((owners[:, None, :] == 0) | (owners[:, None, :] == owners[:, :, None]))
+            for keys, owners in zip(real, self.by_group(self.owners[self.token_of_slot]), strict=True)
+        ]
+
+    @cached_property
+    def distances(self) -> list[Tensor]:
+        """For each group, a query's position less a key's: (sequences or 1, queries, keys)."""
+        if self.shape.levitated:
+            groups = self.by_group(self.positions[self.token_of_slot])
+        else:
+            groups = [torch.arange(length, device=self.data.device)[None] for _, length in self.shape.groups]
+        return [positions[:, :, None] - positions[:, None, :] for positions in groups]
 
 
 def pack(sequences: Sequences, members: np.ndarray, device: torch.device) -> Batch:
@@ -92,7 +151,7 @@ def lay_out(sequences: Sequences, members: np.ndarray, *, few_shapes: bool) -> t
     members = members[np.argsort(-sequences.lengths[members], kind="stable")]
     lengths = sequences.lengths[members]
     count = int(lengths.sum())
-    positions = np.arange(count) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    positions = counts_within(lengths)
     source = np.repeat(sequences.bounds[members], lengths) + positions
     outputs = sequences.outputs[source]
     picked = np.flatnonzero(outputs != NO_OUTPUT)
@@ -109,17 +168,42 @@ def lay_out(sequences: Sequences, members: np.ndarray, *, few_shapes: bool) -> t
     token_of_slot, slot_is_real = np.zeros((2, spare + 1), np.int64)
     token_of_slot[slot_of_token] = np.arange(count)
     slot_is_real[slot_of_token] = 1
-    ids = sequences.ids[source]
+    ids, levitation = sequences.ids[source], sequences.levitation
     arrays = [
         _filled(ids, shape.tokens, ids[0]),
-        _filled(positions, shape.tokens, 0),
+        _filled(levitation.positions[source] if levitation else positions, shape.tokens, 0),
         _filled(slot_of_token, shape.tokens, spare),
         token_of_slot,
         slot_is_real,
         _filled(picked, shape.picked, 0),
-        _filled(outputs[picked], shape.picked, NO_OUTPUT),
     ]
+    if sequences.questions:
+        first_picked = np.searchsorted(picked, np.cumsum(lengths) - lengths)
+        numbers, table = _asked(sequences.questions, members, first_picked)
+        rows = _round_up(len(numbers), least_step=64 if few_shapes else 1, steps=1 if few_shapes else 8)
+        shape = shape._replace(questions=(rows, table.shape[1]))
+        arrays += [_filled(numbers, rows, NO_OUTPUT), _filled(table.ravel(), rows * table.shape[1], 0)]
+    else:
+        arrays.append(_filled(outputs[picked], shape.picked, NO_OUTPUT))
+    if levitation:
+        shape = shape._replace(levitated=True)
+        arrays.append(_filled(levitation.owners[source], shape.tokens, 0))
     return np.concatenate(arrays), shape
+
+
+def counts_within(lengths: np.ndarray) -> np.ndarray:
+    """0, 1, 2... for runs of these lengths, end to end."""
+    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+
+
+def _asked(
+    questions: Questions, members: np.ndarray, first_picked: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    counts = questions.bounds[members + 1] - questions.bounds[members]
+    numbers = np.repeat(questions.bounds[members], counts) + counts_within(counts)
+    table = questions.table[numbers].astype(np.int64)
+    table[:, :-1] += np.repeat(first_picked, counts)[:, None]
+    return numbers, table
 
 
 def _length_groups(descending: list[int]) -> tuple[tuple[int, int], ...]:

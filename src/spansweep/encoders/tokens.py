@@ -1,6 +1,6 @@
 """Texts to windows of token ids."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -22,6 +22,13 @@ class Words:
     bounds: np.ndarray
 
 
+def split_words(texts: Sequence[str]) -> tuple[list[list[str]], Words]:
+    spans = [word_spans(text) for text in texts]
+    words = [[text[start:end] for start, end in own] for text, own in zip(texts, spans, strict=True)]
+    offsets = np.fromiter(chain.from_iterable(chain.from_iterable(spans)), np.int64).reshape(-1, 2)
+    return words, Words(starts=offsets[:, 0], ends=offsets[:, 1], bounds=np.cumsum([0, *map(len, spans)]))
+
+
 class WordTokenizer:
     """Tokenises each word alone and as if after a space, so its tokens never depend on spacing."""
 
@@ -34,37 +41,35 @@ class WordTokenizer:
         self._backend.no_truncation()
         probe = self._backend.encode("a")
         text_tokens = [i for i, special in enumerate(probe.special_tokens_mask) if not special]
-        self._prefix, self._suffix = probe.ids[: text_tokens[0]], probe.ids[text_tokens[-1] + 1 :]
-        self._capacity = max_length - len(self._prefix) - len(self._suffix)
+        self.prefix, self.suffix = probe.ids[: text_tokens[0]], probe.ids[text_tokens[-1] + 1 :]
+        self.capacity = max_length - len(self.prefix) - len(self.suffix)
+        # Markers take the ids after the tokenizer's own, so no text can yield one.
+        self.first_marker = len(tokenizer)
         self._unknown = [tokenizer.unk_token_id or 0]
 
     def encode(self, texts: Sequence[str]) -> tuple[Sequences, Words]:
         """Windows in which each word's first token is picked exactly once, in the words' order."""
-        spans = [word_spans(text) for text in texts]
-        words = [[text[start:end] for start, end in own] for text, own in zip(texts, spans, strict=True)]
-        tokens = self._tokens_of(list(set(chain.from_iterable(words))))
+        words, offsets = split_words(texts)
+        tokens = self.tokens_of(chain.from_iterable(words))
         ids: list[int] = []
         picked: list[int] = []
         bounds = [0]
         for text_words in words:
             pieces = [tokens[word] for word in text_words]
-            for window in plan_windows([len(piece) for piece in pieces], self._capacity):
-                ids += self._prefix
+            for window in plan_windows([len(piece) for piece in pieces], self.capacity):
+                ids += self.prefix
                 ids += chain.from_iterable(pieces[window.start : window.own_start])
                 for piece in pieces[window.own_start : window.own_end]:
                     picked.append(len(ids))
                     ids += piece
                 ids += chain.from_iterable(pieces[window.own_end : window.end])
-                ids += self._suffix
+                ids += self.suffix
                 bounds.append(len(ids))
-        offsets = np.fromiter(chain.from_iterable(chain.from_iterable(spans)), np.int64).reshape(-1, 2)
-        return (
-            Sequences.of(ids=ids, bounds=bounds, picked=picked),
-            Words(starts=offsets[:, 0], ends=offsets[:, 1], bounds=np.cumsum([0, *map(len, spans)])),
-        )
+        return Sequences.of(ids=ids, bounds=bounds, picked=picked), offsets
 
-    def _tokens_of(self, words: list[str]) -> dict[str, list[int]]:
+    def tokens_of(self, all_words: Iterable[str]) -> dict[str, list[int]]:
+        words = list(set(all_words))
         # Only a word's first token is read, so cutting a very long word loses no label.
-        most = max(1, self._capacity // 4)
+        most = max(1, self.capacity // 4)
         encodings = self._backend.encode_batch_fast([" " + word for word in words], add_special_tokens=False)
         return {word: e.ids[:most] or self._unknown for word, e in zip(words, encodings, strict=True)}
