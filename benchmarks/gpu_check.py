@@ -43,7 +43,9 @@ def check_results(scratch: Path) -> bool:
             settings = TrainSettings(epochs=3, precision=precision)  # type: ignore[arg-type]
             workload = synthetic.workload(folder, settings, train=96, validation=16)
             learner = Learner(workload, sliced=False)
-            errors = (np.inf,) if learner.network.encode is padded else step_errors(learner, np.arange(24))
+            errors = (
+                (np.inf,) if learner.networks[0].encode is padded else step_errors(learner, np.arange(24))
+            )
             report(f"{name} {precision}, packed logits and gradients", max(errors), limit)
             if precision == "fp32":
                 learner = Learner(workload)
@@ -84,7 +86,7 @@ _TINY = {"hidden_size": 128, "num_hidden_layers": 2, "num_attention_heads": 2, "
 
 def _stock_epoch(learner: Learner, point: Point, *, tuned: bool) -> float:
     """`tuned` groups batches by length, validates in large batches, and uses bf16 where spansweep does."""
-    train, validation = learner.workload.train, learner.workload.validation
+    train, validation = learner.workload.train[0], learner.workload.validation[0]
     batches = shuffled_batches(len(train.sequences), point.batch_size, seed=0, epoch=1)
     checks = np.arange(len(validation.sequences))
     if tuned:

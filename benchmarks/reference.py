@@ -18,9 +18,9 @@ from spansweep.training.trial import Trial, shuffled_batches
 
 def stock_copy(learner: Learner, *, dropout: bool = False) -> Any:
     """A model with the learner's present weights, and none of its code."""
-    model = AutoModelForTokenClassification.from_config(learner.network.pretrained.config)
+    model = AutoModelForTokenClassification.from_config(learner.networks[0].pretrained.config)
     with learner.whole_model():
-        model.load_state_dict(learner.network.pretrained.state_dict())
+        model.load_state_dict(learner.networks[0].pretrained.state_dict())
     return model.to(learner.device.torch).train(dropout)
 
 
@@ -69,17 +69,17 @@ def relative_error(found: Iterable[Tensor], expected: Iterable[Tensor]) -> float
 def step_errors(learner: Learner, members: np.ndarray, batch: Any = None) -> tuple[float, float]:
     """How far the logits and gradients of one step are from the stock model's. The learner is not sliced."""
     learner.reset(seed=0, dropout=1e-9)
-    learner.network.train()
-    stock, examples = stock_copy(learner), learner.workload.train
+    learner.model.train()
+    stock, examples = stock_copy(learner), learner.workload.train[0]
     inputs = padded_batch(stock, examples, np.sort(members))
     expected = stock(**inputs)
     expected.loss.backward()
     batch = batch or pack(examples.sequences, members, learner.device.torch)
     real = batch.outputs >= 0
     with learner.device.autocast():
-        logits = learner.network(batch)[real][batch.outputs[real].argsort()]
+        logits = learner.networks[0](batch)[real][batch.outputs[real].argsort()]
     learner.backward(batch)
-    names = {parameter: name for name, parameter in learner.network.pretrained.named_parameters()}
+    names = {parameter: name for name, parameter in learner.networks[0].pretrained.named_parameters()}
     gradients = [stock.get_parameter(names[parameter]).grad for parameter in learner.weights.parameters]
     return (
         relative_error([logits], [expected.logits[inputs["labels"] >= 0]]),
@@ -94,9 +94,9 @@ def training_error(learner: Learner, point: Point) -> float:
     first = {name: value.clone() for name, value in stock.state_dict().items()}
     batches = []
     for epoch in range(1, workload.settings.epochs + 1):
-        batches += shuffled_batches(len(workload.train.sequences), point.batch_size, 0, epoch)
+        batches += shuffled_batches(len(workload.train[0].sequences), point.batch_size, 0, epoch)
         trial.train_epoch()
-    StockLoop(stock, point, len(batches)).train(workload.train, batches)
+    StockLoop(stock, point, len(batches)).train(workload.train[0], batches)
     changes = (
         [value - first[name] for name, value in model.state_dict().items()]
         for model in (stock_copy(learner), stock)

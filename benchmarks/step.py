@@ -47,10 +47,10 @@ def _measure() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = synthetic.save_encoder(Path(scratch), "bert", synthetic.BERT_BASE)
         workload = synthetic.workload(folder, TrainSettings(device="cpu"), train=1000, validation=8)
-        learner, sequences = Learner(workload), workload.train.sequences
+        learner, sequences = Learner(workload), workload.train[0].sequences
     for size in (16, 32, 64):
         trial = Trial(learner, Point(model="base", lr=3e-5, batch_size=size), seed=0)
-        learner.network.train()
+        learner.model.train()
         members = shuffled_batches(len(sequences), size, seed=0, epoch=1)[0]
         seconds = min(timeit.repeat(lambda t=trial, m=members: t.step(m), number=1, repeat=3))
         # Forward and backward: 6 operations a weight a token, and 12 × width a pair of tokens, in 12 layers.

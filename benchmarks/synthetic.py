@@ -10,6 +10,7 @@ from transformers import AutoConfig, AutoModel, BertTokenizer
 from spansweep.corpus.document import Document, Entity
 from spansweep.encoders.loading import fetch
 from spansweep.encoders.settings import ModelSettings
+from spansweep.tasks.entities.task import Entities
 from spansweep.training.settings import TrainSettings
 from spansweep.training.workload import Workload
 
@@ -76,4 +77,6 @@ def documents(count: int, vocabulary: int, seed: int) -> list[Document]:
 def workload(folder: Path, settings: TrainSettings, *, train: int, validation: int) -> Workload:
     vocabulary = AutoConfig.from_pretrained(folder).vocab_size
     splits = documents(train, vocabulary, seed=1), documents(validation, vocabulary, seed=2)
-    return Workload.build("entities", fetch(ModelSettings(name=str(folder))), settings, *splits)
+    return Workload.build(
+        Entities.for_documents(splits[0]), fetch(ModelSettings(name=str(folder))), settings, *splits
+    )

@@ -16,6 +16,7 @@ select:
   metric: f1 # or precision, recall
   type: null # rank by this type's F1
   cheapest_within: null # take the fastest point this close to the best, such as 0.01
+  ensemble: false # average the finalists, and take that if it wins on validation
 finalists:
   count: 3
   seeds: 3

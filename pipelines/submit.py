@@ -21,7 +21,7 @@ from ..components.settings import DEFERRED, pack
 from ..compose import BUNDLED, Composer
 from ..config import Config
 from ..corpus.settings import as_list
-from ..corpus.splits import SPLITS
+from ..corpus.splits import AUXILIARY, SPLITS
 from ..errors import InputError, RunError, first_line, require
 from ..formats import hub, remote
 from ..tracking.settings import require_server
@@ -49,7 +49,7 @@ def cluster_config(overrides: Sequence[str], folder: Path | None) -> Config:
         raise InputError("a cluster's store is shared, so give registry.name=NAME")
     if not config.data.train:
         raise InputError("data.train is not set; give s3://BUCKET/KEY, or try experiment=demo")
-    for split in SPLITS:
+    for split in (*SPLITS, AUXILIARY):
         names = getattr(config.data, split)
         for name in [names] if isinstance(names, str) and not names.startswith("[") else as_list(names):
             if name.startswith(remote.WEB_PREFIXES):

@@ -21,6 +21,8 @@ from .errors import InputError, first_line, suggestion
 BUNDLED = Path(__file__).parent / "conf"
 # Hydra's grammar rejects ordinary paths such as `données (1).conll`, so these values are taken as typed.
 _VERBATIM = ("data.", "model.", "registry.", "tracking.")
+# The share of the training texts is an axis, and is looked for among the data's settings.
+_ALIASES = {"data.fraction": "space.fraction"}
 
 OmegaConf.register_new_resolver("bundled", lambda name: str(BUNDLED / name), replace=True)
 
@@ -78,6 +80,8 @@ class Composer:
         if "experiment" in values:
             raise InputError("an experiment's YAML file must begin with the line `# @package _global_`")
         space, model = values.get("space"), values.get("model")
+        if isinstance(space, dict) and "fraction" in (values.get("data") or ()):
+            space["fraction"] = values["data"].pop("fraction")
         if isinstance(space, dict) and isinstance(model, dict):
             names = space.get("model")
             space["model"] = [
@@ -108,7 +112,7 @@ def _split(override: str) -> tuple[str, str]:
     key, equals, value = override.partition("=")
     if not equals:
         raise InputError(f"expected KEY=VALUE, not {override}")
-    return key.lstrip("+"), value
+    return _ALIASES.get(key.lstrip("+"), key.lstrip("+")), value
 
 
 def _value(key: str, text: str) -> Any:

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields, is_dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from .corpus.settings import DataSettings
+from .corpus.settings import DataSettings, as_list
 from .encoders.settings import ModelSettings
 from .errors import InputError, require, suggestion
+from .scoring.measure import Measure
 from .search.settings import ClusterSettings, FinalistSettings, Range, SearchSettings, Space
 from .selection.settings import GateSettings, SelectSettings
 from .tasks.settings import TaskSettings
@@ -38,6 +39,13 @@ class Config:
 
     def __post_init__(self) -> None:
         require(0 <= self.seed < 2**32, "seed", "from 0 to 4294967295", self.seed)
+        for name in ("head", "encoders", "typed"):
+            if self.space.axes[name] != (None,):
+                self.task.require_option(f"space.{name}")
+        if self.space.auxiliary_weight != (None,) and not (self.task.auxiliaries or self.data.auxiliary):
+            raise InputError(
+                "space.auxiliary_weight has nothing to weigh; give task.auxiliary or data.auxiliary"
+            )
         if self.search.method == "tpe":
             return
         for name, axis in self.space.axes.items():
@@ -46,6 +54,10 @@ class Config:
         require(
             self.space.size <= MAX_POINTS, "space", f"at most {MAX_POINTS:,} points", f"{self.space.size:,}"
         )
+
+    @property
+    def measure(self) -> Measure:
+        return replace(self.task.traits.measure, symmetric=tuple(as_list(self.data.symmetric)))
 
     @property
     def encoders(self) -> list[ModelSettings]:

@@ -15,8 +15,9 @@ class RunError(Exception):
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown `word`: the nearest known one, or all of them."""
     choices = sorted(known)
-    nearest = difflib.get_close_matches(word.lower(), choices, n=1)
-    return f"did you mean {nearest[0]}?" if nearest else f"choose from {', '.join(choices)}"
+    spelt = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(word.lower(), spelt, n=1)
+    return f"did you mean {spelt[nearest[0]]}?" if nearest else f"choose from {', '.join(choices)}"
 
 
 def require(holds: bool, key: str, rule: str, value: object) -> None:

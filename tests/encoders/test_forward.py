@@ -18,7 +18,7 @@ def learner_for(folder):
 
 def worst_error(learner, few_shapes):
     members = np.arange(41)
-    data, shape = lay_out(learner.workload.train.sequences, members, few_shapes=few_shapes)
+    data, shape = lay_out(learner.workload.train[0].sequences, members, few_shapes=few_shapes)
     assert few_shapes or len(shape.groups) > 1
     return max(step_errors(learner, members, Batch(torch.from_numpy(data), shape)))
 
@@ -27,7 +27,7 @@ def worst_error(learner, few_shapes):
 @pytest.mark.parametrize("architecture", synthetic.ARCHITECTURES)
 def test_packed_logits_and_gradients_match_the_stock_model(encoder_folder, architecture, few_shapes):
     learner = learner_for(encoder_folder(architecture))
-    assert learner.network.encode is not forward.padded
+    assert learner.networks[0].encode is not forward.padded
     assert worst_error(learner, few_shapes) < 2e-5
 
 
@@ -42,5 +42,5 @@ def test_an_encoder_that_packing_would_change_takes_the_stock_pass(
     learner = learner_for(
         synthetic.save_encoder(tmp_path, architecture, synthetic.ARCHITECTURES["bert"] | options)
     )
-    assert learner.network.encode is forward.padded
+    assert learner.networks[0].encode is forward.padded
     assert worst_error(learner, few_shapes) < 2e-5

@@ -8,7 +8,8 @@ import pytest
 
 from spansweep.corpus.document import Document, Entity
 from spansweep.errors import InputError
-from spansweep.scoring.intervals import count_matches, score_intervals
+from spansweep.scoring.intervals import score_intervals
+from spansweep.scoring.measure import ENTITIES
 from spansweep.scoring.scores import score
 from spansweep.selection import checks
 from spansweep.selection.criterion import Criterion
@@ -43,7 +44,7 @@ def conclude(sweep):
         epoch=int(winner.best["best_epoch"]),
         validation=dict.fromkeys(("precision", "recall", "f1"), winner.f1),
         test=score(test, ours),
-        test_intervals=score_intervals(count_matches(test, ours)),
+        test_intervals=score_intervals(ENTITIES.count_matches(test, ours)),
         settings=config.select,
         **{key: getattr(ranking, key) for key in ("name", "finalists", "told_apart", "seed_noise", "reason")},
     )

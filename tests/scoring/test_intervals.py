@@ -5,11 +5,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from spansweep.corpus.document import Document, Entity
-from spansweep.scoring.intervals import count_matches, paired_gap, score_intervals
+from spansweep.scoring.intervals import paired_gap, score_intervals
+from spansweep.scoring.measure import ENTITIES
 from spansweep.scoring.scores import score
 
-ENTITIES = st.lists(st.builds(Entity, st.integers(0, 2), st.just(3), st.sampled_from("AB")), max_size=3)
-DOCUMENT = ENTITIES.map(lambda entities: Document("abc", tuple(entities)))
+SPANS = st.lists(st.builds(Entity, st.integers(0, 2), st.just(3), st.sampled_from("AB")), max_size=3)
+DOCUMENT = SPANS.map(lambda entities: Document("abc", tuple(entities)))
 
 
 def counts(random, wanted, recall):
@@ -21,7 +22,7 @@ def counts(random, wanted, recall):
 @given(st.lists(st.tuples(DOCUMENT, DOCUMENT), min_size=1, max_size=6))
 def test_intervals_are_around_the_scores(pairs):
     gold, predicted = zip(*pairs, strict=True)
-    for name, interval in score_intervals(count_matches(gold, predicted)).items():
+    for name, interval in score_intervals(ENTITIES.count_matches(gold, predicted)).items():
         assert 0 <= interval.low <= interval.value <= interval.high <= 1
         assert interval.value == getattr(score(gold, predicted), name)
 

@@ -20,7 +20,7 @@ from spansweep.search.placement import Placement
 from spansweep.tasks.entities.task import Entities
 from spansweep.tracking.sweeps import SweepRun
 from spansweep.tracking.trials import TrialLog
-from spansweep.training.settings import TrainSettings
+from spansweep.training.settings import TrainSettings, Variant
 
 # Ray's GPUs are logical, so it hands out shares of one on a machine that has none.
 SHARED_GPU = Placement(workers=2, threads=1, gpus=1)
@@ -57,7 +57,7 @@ def sweep(scratch, store, encoder_folder):
             keep=config.checkpoints.keep,
             shared_params={},
         )
-        workloads = {"small": replace(workload, task=Faulty(types=workload.task.types))}
+        workloads = {Variant(model="small"): replace(workload, task=Faulty(types=workload.task.types))}
         run_trials(ledger, workloads, placement=placement, scratch=scratch, on_progress=lambda _: None)
         ledger.close()
         return ledger, parent.trials()

@@ -62,7 +62,7 @@ class Sweeps:
             weights["classifier.bias"][0] += shy
             save_file(weights, folder / "model.safetensors", {"format": "pt"})
             predictor = Predictor(folder)
-            scores = predictor.task.score(validation, list(predictor.predict(validation)))
+            scores = predictor.task.measure.score(validation, list(predictor.predict(validation)))
         epoch = Epoch(
             number=1,
             train_loss=1,

@@ -31,8 +31,8 @@ def test_it_learns_and_its_checkpoint_gives_the_logged_scores(architecture, tmp_
         trial.train_epoch()
     trial.save_best(tmp_path / "checkpoint")
     predicted = list(Predictor(tmp_path / "checkpoint").predict(workload.gold))
-    assert trial.learner.network.pretrained.dropout.p == 0.5
-    assert workload.task.score(workload.gold, predicted) == trial.best.scores
+    assert trial.learner.networks[0].pretrained.dropout.p == 0.5
+    assert workload.task.measure.score(workload.gold, predicted) == trial.best.scores
     assert trial.best.scores.f1 > 0.3
 
 

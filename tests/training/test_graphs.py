@@ -18,11 +18,11 @@ def learner(encoder_folder):
 
 def gradients(learner, record=None):
     learner.reset(seed=0, dropout=None)
-    learner.network.train()
+    learner.model.train()
     learner.graphs = record and GraphedBackward(learner.plain_backward, learner.weights.gradients, record)
     results = []
     for members in np.split(np.arange(96), 12):
-        data, shape = lay_out(learner.workload.train.sequences, members, few_shapes=True)
+        data, shape = lay_out(learner.workload.train[0].sequences, members, few_shapes=True)
         loss = learner.backward(Batch(torch.from_numpy(data), shape))
         results.append(torch.cat([loss[None], learner.weights.gradients]))
     return torch.stack(results)

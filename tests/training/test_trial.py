@@ -40,7 +40,7 @@ def test_training_ends_at_the_stock_loops_weights(workload, changes):
     point = replace(POINT, dropout=0, **changes)
     learner = Learner(workload, sliced=can_slice(point))
     if can_slice(point):
-        assert len(learner.vocabulary.rows) < 0.7 * len(learner.vocabulary.table)
+        assert len(learner.vocabularies[0].rows) < 0.7 * len(learner.vocabularies[0].table)
     assert training_error(learner, point) < 2e-4
 
 
@@ -64,7 +64,7 @@ def test_dropout_is_on_in_training(workload):
 
 
 def test_head_dropout_leaves_the_encoder_alone(workload):
-    network = Trial(Learner(workload), replace(POINT, head_dropout=0.5), 0).learner.network
+    network = Trial(Learner(workload), replace(POINT, head_dropout=0.5), 0).learner.networks[0]
     assert (network.pretrained.dropout.p, network.pretrained.bert.embeddings.dropout.p) == (0.5, 0.1)
 
 
@@ -88,7 +88,10 @@ def test_the_checkpoint_is_the_best_epoch_in_the_hugging_face_layout(workload, t
         AutoModelForTokenClassification.from_pretrained(tmp_path).state_dict(), weights
     )
     assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".safetensors"}
-    assert workload.task.score(workload.gold, list(Predictor(tmp_path).predict(workload.gold))) == best.scores
+    assert (
+        workload.task.measure.score(workload.gold, list(Predictor(tmp_path).predict(workload.gold)))
+        == best.scores
+    )
 
     manifest = tmp_path / "spansweep.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))

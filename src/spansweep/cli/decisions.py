@@ -127,6 +127,12 @@ def describe_selected(result: printing.Result) -> Iterator[RenderableType]:
         )
         yield printing.table("finalist", "search", "new seeds", "mean", rows=rows)
     yield printing.scores_table("split", {split: result[split] for split in ("validation", "test")})
+    if result["measure"]["of"] == "relations":
+        others = (
+            f"{name.replace('_', ' ')} {each['f1']:.4f}" for name, each in result["test"]["others"].items()
+        )
+        macro = f"macro {result['test']['macro_f1']:.4f}"
+        yield f"These scores are of relations. Other F1 scores on test: {', '.join([macro, *others])}."
     yield "The test F1's 95% interval is {low:.4f} to {high:.4f}.".format(**result["test_intervals"]["f1"])
 
 

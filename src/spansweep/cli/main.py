@@ -9,7 +9,7 @@ from . import analyze, cluster, decisions, files, ingest, pipeline, predict, rep
 from .exits import run_command
 
 app = typer.Typer(
-    help="Search hyperparameters for entity extraction, and promote the winner.",
+    help="Search hyperparameters for entity and relation extraction, and promote the winner.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -23,9 +23,9 @@ def predict(
     as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
     """Find entities, and print a JSON line for each text."""
-    from ..formats.reading import read_texts
+    from ..formats.reading import read_unlabelled
 
-    texts = read_texts(source, data_settings(overrides))
+    texts = read_unlabelled(source, data_settings(overrides))
     from ..stages.predict import predict as predict_texts
 
     for document in predict_texts(model, texts):

@@ -39,11 +39,11 @@ def plan(overrides: Overrides = None, config_dir: ConfigDir = None, as_json: Jso
     from ..stages.prepare import read_splits
 
     config = load_config(overrides, config_dir)
-    splits = read_splits(config.data)
+    splits = read_splits(config.data, config.measure)
     from ..search.space import point_name
     from ..stages.plan import Plan
 
-    planned = Plan.make(config, splits["train"], splits["validation"])
+    planned = Plan.make(config, splits)
     result = {
         "points": planned.space_points,
         "distinct_points": planned.distinct_points,
@@ -118,7 +118,7 @@ def _describe_prepared(result: printing.Result) -> list[RenderableType]:
 def _prepare(config: "Config") -> dict[str, Any]:
     from ..stages.prepare import prepare
 
-    return asdict(prepare(config.data, config.encoders[0], config.train.max_length))
+    return asdict(prepare(config.data, config.encoders[0], config.train.max_length, config.measure))
 
 
 def _sweep(config: "Config", dataset_id: str | None, resume: str | None = None) -> dict[str, Any]:

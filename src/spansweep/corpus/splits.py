@@ -11,6 +11,8 @@ from .document import Document
 Splits = dict[str, list[Document]]
 
 SPLITS = ("train", "validation", "test")
+# A dataset may hold this beside its splits: other texts, with labels of their own, to train on jointly.
+AUXILIARY = "auxiliary"
 # With fewer articles than this, a tenth of them is too coarse a sample.
 MIN_GROUPS = 50
 _CARVED_BUCKETS = {8: "validation", 9: "test"}
@@ -46,6 +48,17 @@ def complete_splits(given: Splits) -> Splits:
                 "give more texts, or data.validation and data.test"
             )
     return splits
+
+
+def sample(documents: Sequence[Document], fraction: float) -> list[Document]:
+    """This share of the texts, in their order. A smaller share lies within a larger one."""
+    keys = _split_keys(documents, [text_hash(document.text) for document in documents])
+    order = sorted(range(len(documents)), key=keys.__getitem__)
+    return [documents[index] for index in sorted(order[: sample_size(len(documents), fraction)])]
+
+
+def sample_size(texts: int, fraction: float) -> int:
+    return max(1, round(fraction * texts))
 
 
 def _split_keys(documents: Sequence[Document], hashes: list[str]) -> list[str]:

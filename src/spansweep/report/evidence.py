@@ -53,7 +53,9 @@ class Evidence:
         """Whether selecting again would conclude otherwise, as it may once a sweep has been resumed."""
         if self.selection is None:
             return False
-        criterion = Criterion(self.selection.settings, self.run.store, self.validation)
+        criterion = Criterion(
+            self.selection.settings, self.run.store, self.validation, self.selection.measure
+        )
         trials = [trial for trial in self.trials if trial.phase == "search" or self._uses_finalists]
         now = rank(trials, criterion, self.landscape.space)
         stored = self.selection.run_id, self.selection.finalists

@@ -1,13 +1,11 @@
 """How far scores could move on another sample of texts: a bootstrap over texts."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
-
-from ..corpus.document import Document
+from numpy.typing import ArrayLike
 
 Verdict = Literal["better", "worse", "undecided"]
 
@@ -36,19 +34,14 @@ class Gap(Interval):
     detectable: float
 
 
-def count_matches(gold: Sequence[Document], predicted: Sequence[Document]) -> np.ndarray:
-    """A row a text: its right, predicted and gold entities."""
-    pairs = [(set(g.entities), set(p.entities)) for g, p in zip(gold, predicted, strict=True)]
-    return np.array([(len(wanted & found), len(found), len(wanted)) for wanted, found in pairs])
-
-
-def score_intervals(counts: np.ndarray) -> dict[str, Interval]:
-    """`precision`, `recall` and `f1`, from `count_matches`."""
+def score_intervals(matches: ArrayLike) -> dict[str, Interval]:
+    """`precision`, `recall` and `f1`, from `Measure.count_matches`."""
+    counts = np.asarray(matches)
     measured, resampled = _ratios(counts.sum(0)), _ratios(_resampled_totals(counts))
     return {name: _interval(measured[name], resampled[name]) for name in measured}
 
 
-def paired_gap(first: np.ndarray, second: np.ndarray) -> Gap:
+def paired_gap(first: ArrayLike, second: ArrayLike) -> Gap:
     """The first model's lead. Both are scored on each resample, so the luck of the texts cancels."""
 
     def lead(totals: np.ndarray) -> np.ndarray:

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import numpy as np
-
 from ..corpus.document import Document
 from .labels import Labels, entity_labels, relation_labels
 from .scores import Scores, counted, score_labels, score_relations
@@ -46,6 +44,11 @@ class Measure:
         }
         return replace(scores, others=others)
 
-    def count_matches(self, gold: Sequence[Document], predicted: Sequence[Document]) -> np.ndarray:
-        """A row a text: its right, predicted and gold labels."""
-        return np.array(counted(self.labels(gold, predicted)))
+    def count_matches(
+        self, gold: Sequence[Document], predicted: Sequence[Document]
+    ) -> list[tuple[int, int, int]]:
+        """For each text, its right, predicted and gold labels."""
+        return counted(self.labels(gold, predicted))
+
+
+ENTITIES = Measure()

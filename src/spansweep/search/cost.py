@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -16,9 +16,9 @@ from ..encoders.loading import max_tokens
 from ..errors import InputError
 from ..tasks.inference import infer, inference_batches
 from ..training.device import Device
-from ..training.learner import Learner
-from ..training.settings import Point
-from ..training.trial import Trial, shuffled_batches
+from ..training.learner import Learner, load_networks
+from ..training.settings import Point, Variant
+from ..training.trial import Trial, epoch_batches
 from ..training.workload import Workload
 from .placement import Placement
 
@@ -36,21 +36,22 @@ class Footprint:
     @classmethod
     def of(cls, workload: Workload, batch_size: int) -> Self:
         """Loads the model, so that one which cannot train is refused before any trial starts."""
-        model = workload.task.load_network(workload.encoder.folder).pretrained
+        networks = load_networks(workload)
+        model: Any = networks[0].pretrained
         length, limit = workload.settings.max_length, max_tokens(model)
         if limit is not None and length > limit:
             raise InputError(
                 f"train.max_length={length}, but {workload.encoder.name} takes at most {limit} tokens"
             )
-        weights = 4 * model.num_parameters()
+        weights = 4 * sum(parameter.numel() for parameter in networks.parameters())
         # The tokenizer and the configuration take the rest.
         checkpoint_bytes = weights + 4_000_000
         if Device.choose(workload.settings).is_gpu:
             return cls(
                 checkpoint_bytes=checkpoint_bytes, trial_bytes=_measured_gpu_bytes(workload, batch_size)
             )
-        lengths = workload.train.sequences.lengths
-        tokens = 1.5 * min(batch_size, len(lengths)) * lengths.mean()
+        steps = [examples.sequences.lengths for examples in workload.train]
+        tokens = 1.5 * max(min(batch_size, len(lengths)) * lengths.mean() for lengths in steps)
         # A layer keeps about 24 vectors a token for the backward pass.
         activations = 4 * 24 * tokens * model.config.hidden_size * model.config.num_hidden_layers
         # The weights, their first and best copies, two of gradients and two moments.
@@ -62,8 +63,9 @@ def _measured_gpu_bytes(workload: Workload, batch_size: int) -> int:
     try:
         learner = Learner(workload)
         trial = Trial(learner, Point(model=workload.encoder.name, lr=1e-5, batch_size=batch_size), seed=0)
-        learner.network.train()
-        trial.step(np.argsort(workload.train.sequences.lengths)[-batch_size:])
+        learner.model.train()
+        for step, examples in enumerate(workload.train):
+            trial.update(np.argsort(examples.sequences.lengths)[-batch_size:], step)
         learner.validate()
         # Graphs keep their own copy of a step's memory, and each process has a CUDA context.
         return 2 * torch.cuda.max_memory_reserved() + 1_000_000_000
@@ -85,17 +87,17 @@ def disk_bytes(checkpoints: Sequence[int], keep: int | None, workers: int) -> in
 
 
 def estimate_seconds(
-    points: Sequence[Point], reruns: int, workloads: Mapping[str, Workload], placement: Placement
+    points: Sequence[Point], reruns: int, workloads: Mapping[Variant, Workload], placement: Placement
 ) -> float:
-    """Time a few real steps of each encoder at each batch size, on one worker's share of the machine."""
+    """Time a few real steps of each variant at each batch size, on one worker's share of the machine."""
     torch.set_num_threads(placement.threads)
     trials = []
-    for name, workload in workloads.items():
+    for variant, workload in workloads.items():
         learner = Learner(workload)
         validation = _validation_seconds(learner)
-        sizes = Counter(point.batch_size for point in points if point.model == name)
+        sizes = Counter(point.batch_size for point in points if point.variant == variant)
         for size, count in sizes.items():
-            epoch = _epoch_seconds(learner, Point(model=name, lr=1e-5, batch_size=size)) + validation
+            epoch = _epoch_seconds(learner, Point(model=variant.model, lr=1e-5, batch_size=size)) + validation
             trials += [workload.settings.epochs * (epoch + _EPOCH_OVERHEAD_SECONDS)] * count
     # Trials that share a GPU take turns on it.
     at_once = (placement.alone if placement.gpus else placement).workers
@@ -104,29 +106,32 @@ def estimate_seconds(
 
 
 def _epoch_seconds(learner: Learner, point: Point) -> float:
-    sequences = learner.workload.train.sequences
     trial = Trial(learner, point, seed=0)
-    learner.network.train()
-    batches = shuffled_batches(len(sequences), point.batch_size, seed=0, epoch=1)
-    seconds, tokens = 0.0, 0
-    for members in batches:
+    learner.model.train()
+    batches = epoch_batches(learner.workload, point, seed=0, epoch=1)
+    tokens = [int(learner.workload.train[step].sequences.lengths[members].sum()) for step, members in batches]
+    seconds: list[float] = []
+    for step, members in batches:
         # The first step of a shape builds its kernels, which a worker does only once.
-        float(trial.step(members))
+        float(trial.update(members, step))
         started = time.perf_counter()
-        float(trial.step(members))
-        seconds += time.perf_counter() - started
-        tokens += int(sequences.lengths[members].sum())
-        if seconds > _TIMING_SECONDS / 2:
+        float(trial.update(members, step))
+        seconds.append(time.perf_counter() - started)
+        if sum(seconds) > _TIMING_SECONDS / 2:
             break
-    return seconds * len(sequences.ids) / tokens
+    return sum(seconds) * sum(tokens) / sum(tokens[: len(seconds)])
 
 
 def _validation_seconds(learner: Learner) -> float:
-    sequences = learner.workload.validation.sequences
-    batches = list(inference_batches(sequences, learner.device.torch))
-    sample = batches[len(batches) // 8 :: max(1, len(batches) // 3)]
-    with learner.device.autocast():
-        infer(learner.network, sample)
-        started = time.perf_counter()
-        infer(learner.network, sample)
-    return (time.perf_counter() - started) * len(sequences.ids) / sum(batch.shape.tokens for batch in sample)
+    total = 0.0
+    for step, examples in enumerate(learner.workload.validation):
+        batches = list(inference_batches(examples.sequences, learner.device.torch))
+        sample = batches[len(batches) // 8 :: max(1, len(batches) // 3)]
+        with learner.device.autocast():
+            infer(learner.networks[step], sample)
+            started = time.perf_counter()
+            infer(learner.networks[step], sample)
+        share = sum(batch.shape.tokens for batch in sample) / max(1, len(examples.sequences.ids))
+        # A later step runs twice: from the gold labels, and from the predicted ones.
+        total += (2 if step else 1) * (time.perf_counter() - started) / (share or 1)
+    return total

@@ -9,6 +9,7 @@ from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import ConcurrencyLimiter, Searcher
 
 from ..tracking.records import TrialRecord
+from ..training.settings import Variant
 from ..training.workload import Workload
 from .ledger import Ledger
 from .limits import Limits
@@ -20,16 +21,16 @@ from .worker import Worker
 
 def run_trials(
     ledger: Ledger,
-    workloads: Mapping[str, Workload],
+    workloads: Mapping[Variant, Workload],
     *,
     placement: Placement,
     scratch: Path,
     on_progress: Callable[[Ledger], None],
-    parcels: Mapping[str, Parcel] | None = None,
+    parcels: Mapping[Variant, Parcel] | None = None,
     limits: Limits | None = None,
 ) -> None:
     """With no `parcels`, the workers share this machine's disk."""
-    shared = parcels or {name: Parcel.pack(each, with_encoder=False) for name, each in workloads.items()}
+    shared = parcels or Parcel.pack(workloads, with_encoders=False)
     clocks = limits or Limits(ClusterSettings())
 
     def next_config() -> Any:
@@ -38,7 +39,7 @@ def run_trials(
         point, seed = record.point, record.seed
         return {
             "point": point,
-            "parcel": shared[point.model],
+            "parcel": shared[point.variant],
             "seed": seed,
             "threads": placement.threads,
         }

@@ -2,8 +2,8 @@
 
 A cell is the points that differ only in epsilon and optimizer. The search trains one point a cell, climbing
 from the leading cells to their neighbours, and then the rest of the best cell. After each epoch a trial goes
-on only while it is among the leaders, at that epoch, by validation loss or by F1. Each encoder is searched
-on its own, since their best learning rates and their pace differ.
+on only while it is among the leaders, at that epoch, by validation loss or by F1. Each variant, such as an
+encoder or a head, is searched on its own, since their best learning rates and their pace differ.
 """
 
 from collections import defaultdict
@@ -13,14 +13,23 @@ from typing import Any
 
 from ..tracking.records import TrialRecord, ranked
 from ..training.results import Epoch
-from ..training.settings import Point
+from ..training.settings import Point, Variant
 from .settings import Space
-from .space import cell, distinct, grid_points
+from .space import cell, distinct, grid_points, variants
 
 LEADERS = 3
 # For estimates: how many trials it starts on the recorded grids.
 USUAL_TRIALS = 16
-_CLIMBED = ("lr", "batch_size", "weight_decay", "warmup", "schedule", "dropout", "head_dropout")
+_CLIMBED = (
+    "lr",
+    "batch_size",
+    "weight_decay",
+    "warmup",
+    "schedule",
+    "dropout",
+    "head_dropout",
+    "auxiliary_weight",
+)
 
 
 class Halving:
@@ -38,7 +47,7 @@ class Halving:
         self._untried = {point.computation for points in self._cells.values() for point in points}
         self._untried -= {record.point.computation for record in settled}
         self._running = 0
-        self._seen: dict[tuple[str, int], dict[Point, Epoch]] = defaultdict(dict)
+        self._seen: dict[tuple[Variant, int], dict[Point, Epoch]] = defaultdict(dict)
 
     @property
     def remaining(self) -> int:
@@ -53,7 +62,7 @@ class Halving:
 
     def prunes(self, record: TrialRecord) -> bool:
         epoch = record.epochs[-1]
-        seen = self._seen[record.point.model, epoch.number]
+        seen = self._seen[record.point.variant, epoch.number]
         # A trial that lost its worker reports its first epochs twice.
         others = [each for point, each in seen.items() if point != record.point]
         seen[record.point] = epoch
@@ -68,14 +77,16 @@ class Halving:
 
     def _candidates(self) -> Iterator[Point]:
         """Untried points, the most promising first."""
-        for model in self._space.model:
-            completed = ranked(r for r in self._ended if r.outcome == "completed" and r.point.model == model)
+        for variant in variants(self._space):
+            completed = ranked(
+                r for r in self._ended if r.outcome == "completed" and r.point.variant == variant
+            )
             leading = list(dict.fromkeys(cell(record.point, self._space) for record in completed))
             if completed and completed[0].f1:
                 cells = [each for leader in leading[: self._leaders] for each in self._neighbours(leader)]
                 points = [self._cells[each][0] for each in cells] + self._cells[leading[0]]
             else:
-                points = [self._cells[each][0] for each in self._from_start if each.model == model]
+                points = [self._cells[each][0] for each in self._from_start if each.variant == variant]
             yield from (point for point in points if point.computation in self._untried)
 
     def _neighbours(self, centre: Point) -> Iterator[Point]:

@@ -10,6 +10,7 @@ import ray
 from ray.exceptions import GetTimeoutError, RayError, RayTaskError
 
 from ..errors import InputError, RunError, first_line
+from ..training.settings import Variant
 from ..training.workload import Workload
 from .parcels import Parcel
 from .placement import Placement, spread
@@ -21,11 +22,11 @@ from .survey import Survey
 class Nodes:
     def __init__(self, settings: ClusterSettings, scratch: Path, say: Callable[[str], None]) -> None:
         self.scratch, self._settings, self._say = scratch, settings, say
-        self.parcels: dict[str, Parcel] = {}
+        self.parcels: dict[Variant, Parcel] = {}
 
-    def survey(self, workloads: Mapping[str, Workload], batch_size: int) -> Survey:
+    def survey(self, workloads: Mapping[Variant, Workload], batch_size: int) -> Survey:
         """Measure on a node that will train, since the head may have no GPU."""
-        self.parcels = {name: Parcel.pack(each, with_encoder=True) for name, each in workloads.items()}
+        self.parcels = Parcel.pack(workloads, with_encoders=True)
         self._gpus = self._settings.gpus or int(ray.cluster_resources().get("GPU", 0))
         if next(iter(workloads.values())).settings.device == "cpu":
             self._gpus = 0
@@ -71,5 +72,5 @@ def joined_cluster(settings: ClusterSettings, say: Callable[[str], None]) -> Ite
         ray.shutdown()
 
 
-def _survey(parcels: Mapping[str, Parcel], batch_size: int) -> Survey:
-    return Survey.here({name: parcel.open() for name, parcel in parcels.items()}, batch_size)
+def _survey(parcels: Mapping[Variant, Parcel], batch_size: int) -> Survey:
+    return Survey.here({variant: parcel.open() for variant, parcel in parcels.items()}, batch_size)

@@ -1,6 +1,7 @@
 """A workload on its way to a worker. Nodes share no disk, so on a cluster the encoder's files go too."""
 
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -9,6 +10,7 @@ import numpy as np
 import ray
 
 from ..encoders.files import encoder_files
+from ..training.settings import Variant
 
 if TYPE_CHECKING:
     from ..training.workload import Workload
@@ -22,10 +24,18 @@ class Parcel:
     files: dict[str, Any]
 
     @classmethod
-    def pack(cls, workload: "Workload", *, with_encoder: bool) -> Self:
-        paths = encoder_files(workload.encoder.folder, workload.encoder.name) if with_encoder else []
-        files = {path.name: ray.put(np.fromfile(path, np.uint8)) for path in paths}
-        return cls(workload=ray.put(workload), files=files)
+    def pack(cls, workloads: Mapping[Variant, "Workload"], *, with_encoders: bool) -> dict[Variant, Self]:
+        encoders = {workload.encoder for workload in workloads.values() if with_encoders}
+        files = {
+            each: {
+                path.name: ray.put(np.fromfile(path, np.uint8))
+                for path in encoder_files(each.folder, each.name)
+            }
+            for each in encoders
+        }
+        return {
+            v: cls(workload=ray.put(each), files=files.get(each.encoder, {})) for v, each in workloads.items()
+        }
 
     def open(self) -> "Workload":
         workload: Workload = ray.get(self.workload)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
 
 from ..errors import InputError, require
+from ..tasks.settings import Head
 from ..tracking.settings import require_server
 from ..training.settings import Optimizer, Schedule
 
@@ -42,6 +43,7 @@ _RULES: dict[str, tuple[str, Callable[[float], bool]]] = {
     "warmup": ("a share of the steps, from 0 to 1", lambda value: 0 <= value <= 1),
     "dropout": _FRACTION,
     "head_dropout": _FRACTION,
+    "auxiliary_weight": ("a number from 0 up", lambda value: 0 <= value < math.inf),
 }
 
 
@@ -50,6 +52,10 @@ class Space:
     """Each axis is a list of values or, if numeric, a `Range`. A None leaves the choice to `make_point`."""
 
     model: Annotated[tuple[str | None, ...], _AXIS] = (None,)
+    fraction: Annotated[tuple[float | None, ...], _AXIS] = (None,)
+    head: Annotated[tuple[Head | None, ...], _AXIS] = (None,)
+    encoders: Annotated[tuple[int | None, ...], _AXIS] = (None,)
+    typed: Annotated[tuple[bool | None, ...], _AXIS] = (None,)
     lr: Annotated[tuple[float, ...], _AXIS]
     eps: Annotated[tuple[float, ...], _AXIS] = (1e-8,)
     batch_size: Annotated[tuple[int, ...], _AXIS] = (32,)
@@ -59,8 +65,13 @@ class Space:
     schedule: Annotated[tuple[Schedule, ...], _AXIS] = ("linear",)
     dropout: Annotated[tuple[float | None, ...], _AXIS] = (None,)
     head_dropout: Annotated[tuple[float | None, ...], _AXIS] = (None,)
+    auxiliary_weight: Annotated[tuple[float | None, ...], _AXIS] = (None,)
 
     def __post_init__(self) -> None:
+        for share in self.fraction:
+            require(share is None or 0 < share <= 1, "data.fraction", "above 0 and at most 1", share)
+        for count in self.encoders:
+            require(count in (None, 1, 2), "space.encoders", "1 or 2", count)
         for name, (rule, holds) in _RULES.items():
             axis = self.axes[name]
             for value in (axis.low, axis.high) if isinstance(axis, Range) else axis:

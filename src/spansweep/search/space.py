@@ -2,10 +2,10 @@
 
 import itertools
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
-from ..training.settings import DEFAULT_WEIGHT_DECAY, Point
+from ..training.settings import DEFAULT_WEIGHT_DECAY, Point, Variant
 from .settings import Range, Space
 
 _ALWAYS_NAMED = ("lr", "eps", "batch_size", "optimizer")
@@ -19,9 +19,14 @@ def make_point(values: Mapping[str, Any]) -> Point:
 
 
 def grid_points(space: Space) -> list[Point]:
-    """Every combination. The encoder changes least often, since a worker holds one at a time."""
+    """Every combination. The variant changes least often, since a worker holds one at a time."""
     axes: dict[str, Any] = space.axes
     return [make_point(dict(zip(axes, values, strict=True))) for values in itertools.product(*axes.values())]
+
+
+def variants(space: Space) -> list[Variant]:
+    axes = {field.name: getattr(space, field.name) for field in fields(Variant)}
+    return [Variant(**dict(zip(axes, values, strict=True))) for values in itertools.product(*axes.values())]
 
 
 def distinct(points: list[Point]) -> list[Point]:
@@ -44,6 +49,8 @@ def point_name(point: Point, space: Space) -> str:
 
 
 def _label(axis: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return f"{axis}={str(value).lower()}"
     if isinstance(value, str):
         return value.rstrip("/").rpartition("/")[2]
     return f"{'bs' if axis == 'batch_size' else axis}={'own' if value is None else format(value, '.4g')}"

@@ -9,6 +9,7 @@ import torch
 
 from ..encoders.loading import silence_transformers
 from ..training.device import Device
+from ..training.settings import Variant
 from ..training.workload import Workload
 from .cost import Footprint, free_gpu_bytes
 from .placement import Placement, place, usable_cores, usable_memory
@@ -18,7 +19,7 @@ from .settings import ClusterSettings
 @dataclass(frozen=True, kw_only=True)
 class Survey:
     device: Device
-    footprints: dict[str, Footprint]
+    footprints: dict[Variant, Footprint]
     cores: int
     memory: int
     gpus: int
@@ -26,10 +27,10 @@ class Survey:
     hardware: str
 
     @classmethod
-    def here(cls, workloads: Mapping[str, Workload], batch_size: int) -> Self:
+    def here(cls, workloads: Mapping[Variant, Workload], batch_size: int) -> Self:
         silence_transformers()
         device = Device.choose(next(iter(workloads.values())).settings)
-        footprints = {name: Footprint.of(workload, batch_size) for name, workload in workloads.items()}
+        footprints = {v: Footprint.of(workload, batch_size) for v, workload in workloads.items()}
         gpus = torch.cuda.device_count() if device.is_gpu else 0
         return cls(
             device=device,

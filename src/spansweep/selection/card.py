@@ -9,16 +9,18 @@ from ..tracking.registry import markdown_text
 from .results import Selection
 
 FORMAT = 1
+_MATCH = {"entities": "An entity's span and type", "relations": "A relation's type, direction and two spans"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Card:
     format: int = FORMAT
     task: str
+    # Of all the labels that it gives.
     types: list[str]
     sweep_id: str
     dataset_id: str
-    # `texts` and `entities`, by split.
+    # `texts` and the scored labels, `entities` or `relations`, by split.
     splits: dict[str, dict[str, int]]
     encoder_revision: str
     selection: Selection
@@ -43,11 +45,13 @@ class Card:
             markdown_text(f"Task: {self.task}. Types: {', '.join(self.types)}."),
             "## Data",
             f"Dataset {self.dataset_id}. The scores below hold for texts like these.",
-            _table(("split", "texts", "entities"), ((name, *c.values()) for name, c in self.splits.items())),
+            _table(
+                ("split", "texts", won.measure.of), ((name, *c.values()) for name, c in self.splits.items())
+            ),
             "## Scores",
-            "An entity's span and type must match exactly. Validation chose this model, so it flatters.",
+            f"{_MATCH[won.measure.of]} must match exactly. Validation chose this model, so it flatters.",
             _table(("score", "validation", "test", "95% interval on test"), overall),
-            _table(("type", "test precision", "test recall", "test F1", "entities"), by_type),
+            _table(("type", "test precision", "test recall", "test F1", won.measure.of), by_type),
             "## Point",
             markdown_text(f"Run {won.run_id} of sweep {self.sweep_id}. {won.reason}"),
             _table(("setting", "value"), point.items()),

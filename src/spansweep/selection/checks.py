@@ -3,8 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from ..corpus.document import Document
-from ..scoring.intervals import count_matches, paired_gap
-from ..scoring.scores import Scores, score
+from ..scoring.intervals import paired_gap
+from ..scoring.measure import ENTITIES, Measure
+from ..scoring.scores import Scores
 from .results import Check, Comparison
 from .settings import GateSettings
 
@@ -16,14 +17,15 @@ def compare(
     *,
     version: int,
     left_out: int,
+    measure: Measure = ENTITIES,
 ) -> Comparison:
     return Comparison(
         version=version,
         texts=len(gold),
         left_out=left_out,
-        candidate=score(gold, candidate),
-        champion=score(gold, champion),
-        gap=paired_gap(count_matches(gold, candidate), count_matches(gold, champion)),
+        candidate=measure.score(gold, candidate),
+        champion=measure.score(gold, champion),
+        gap=paired_gap(measure.count_matches(gold, candidate), measure.count_matches(gold, champion)),
     )
 
 
@@ -40,13 +42,12 @@ def floor(f1: float, settings: GateSettings) -> Check:
     return check("floor", f1 > 0 and f1 >= settings.min_f1, finding, remedy)
 
 
-def latency(milliseconds: float, budget: float) -> Check:
+def latency(milliseconds: float, budget: float, *, ensemble: bool = False) -> Check:
     passed = milliseconds <= budget
     place = "within" if passed else "over"
     finding = f"One text takes {milliseconds:.1f} ms, {place} gate.max_latency_ms={budget:g}."
-    return check(
-        "latency", passed, finding, "Sweep a smaller encoder, or promote on hardware like production's."
-    )
+    smaller = "Select again with select.ensemble=false" if ensemble else "Sweep a smaller encoder"
+    return check("latency", passed, finding, f"{smaller}, or promote on hardware like production's.")
 
 
 def coverage(task: str, types: Collection[str], their_task: str, their_types: Collection[str]) -> Check:
@@ -61,12 +62,14 @@ def coverage(task: str, types: Collection[str], their_task: str, their_types: Co
     return check("coverage", not lost, finding, "Label those types, or give it a registry.name of its own.")
 
 
-def enough_texts(fair: Sequence[Document], total: int, settings: GateSettings) -> Check:
+def enough_texts(
+    fair: Sequence[Document], total: int, settings: GateSettings, measure: Measure = ENTITIES
+) -> Check:
     finding = f"{len(fair)} of its {total} test texts are new to it and to the champion"
     if len(fair) < settings.min_texts:
         problem = f", fewer than gate.min_texts={settings.min_texts}"
     else:
-        problem = "" if any(document.entities for document in fair) else ", and none holds an entity"
+        problem = "" if measure.types(fair) else f", and they hold no {measure.one}"
     remedy = "Label new texts, and give them as data.test."
     return check("texts", not problem, f"{finding}{problem}.", remedy)
 
@@ -112,7 +115,7 @@ def types_hold(candidate: Scores, champions: Sequence[Scores], settings: GateSet
     if falls:
         finding = f"F1 falls {limit} for {', '.join(falls)}."
     else:
-        finding = f"No type with {settings.type_support} or more test entities falls {limit}."
+        finding = f"No type with {settings.type_support} or more test labels falls {limit}."
     return check(
         "types", not falls, finding, "Check how the new data labels those types, and label more of them."
     )

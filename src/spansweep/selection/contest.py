@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ..corpus.document import Document
 from ..corpus.splits import Splits, text_hash
 from ..errors import first_line
-from ..scoring.scores import score
+from ..scoring.measure import Measure
 from ..tracking.registry import LoadedModel, RegisteredModel
 from . import checks
 from .results import Check, Comparison
@@ -38,6 +38,7 @@ def hold_contest(
     champion: int,
     splits: Splits,
     settings: GateSettings,
+    measure: Measure,
 ) -> Contest:
     versions = model.versions()
     earlier = json.loads(versions[champion].tags.get("unbeaten", "[]"))
@@ -46,7 +47,7 @@ def hold_contest(
     }
     champions = [champion, *(number for number in earlier if number in standing)]
     try:
-        return _contest(model, version, candidate, champions, splits, settings)
+        return _contest(model, version, candidate, champions, splits, settings, measure)
     except _UnusableError as error:
         remedy = "Repair that version, or compare the two yourself."
         return Contest(checks=[checks.check("champion", False, str(error), remedy)], unbeaten=champions)
@@ -59,6 +60,7 @@ def _contest(
     champions: list[int],
     splits: Splits,
     settings: GateSettings,
+    measure: Measure,
 ) -> Contest:
     champion, test = champions[0], splits["test"]
     own, rivals = read_trained(model, version), {}
@@ -69,10 +71,10 @@ def _contest(
     if own.task != rivals[champion].task:
         return Contest(checks=found)
     seen = own.seen.union(*(rival.seen for rival in rivals.values()))
-    # Copies of one text would pass for independent evidence.
-    unique = {text_hash(document.text): document for document in test}
-    fair = [document for key, document in unique.items() if key not in seen]
-    found.append(checks.enough_texts(fair, len(test), settings))
+    # Copies of one text would pass for independent evidence, unless they ask about other entities.
+    unique = {(text_hash(d.text), measure.entities_given and (d.entities, d.pairs)): d for d in test}
+    fair = [document for (key, _), document in unique.items() if key not in seen]
+    found.append(checks.enough_texts(fair, len(test), settings, measure))
     if not found[-1].passed:
         return Contest(checks=found, unbeaten=champions)
     on_test, on_validation = {}, {}
@@ -80,10 +82,15 @@ def _contest(
         with _using(number):
             rival = LoadedModel(model.uri(number))
             on_test[number], on_validation[number] = rival.predict(fair), rival.predict(splits["validation"])
-    scores = {number: score(fair, predicted) for number, predicted in on_test.items()}
+    scores = {number: measure.score(fair, predicted) for number, predicted in on_test.items()}
     best = max(scores, key=lambda number: scores[number].f1)
     comparison = checks.compare(
-        fair, candidate.predict(fair), on_test[best], version=best, left_out=len(test) - len(fair)
+        fair,
+        candidate.predict(fair),
+        on_test[best],
+        version=best,
+        left_out=len(test) - len(fair),
+        measure=measure,
     )
     ours = comparison.candidate
     found += [

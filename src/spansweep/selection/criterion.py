@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..corpus.document import Document
 from ..errors import InputError, suggestion
+from ..scoring.measure import ENTITIES, Measure
 from ..tracking.records import TrialRecord, ranked
 from ..tracking.store import Store
 from ..tracking.trials import type_key
@@ -38,9 +39,15 @@ def best_first(standings: Sequence[Standing], cheapest_within: float | None) -> 
 class Criterion:
     """Scores a run at its best epoch by F1, since that is the epoch in its checkpoint."""
 
-    def __init__(self, settings: SelectSettings, store: Store, validation: Sequence[Document]) -> None:
+    def __init__(
+        self,
+        settings: SelectSettings,
+        store: Store,
+        validation: Sequence[Document],
+        measure: Measure = ENTITIES,
+    ) -> None:
         self.settings, self._store = settings, store
-        types = {entity.type for document in validation for entity in document.entities}
+        types = measure.types(validation)
         if settings.type is not None and settings.type not in types:
             raise InputError(
                 f"select.type={settings.type} is not in validation; {suggestion(settings.type, types)}"

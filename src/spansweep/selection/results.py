@@ -1,9 +1,10 @@
 """What `select` and `promote` conclude. `stored.py` keeps both on the sweep's run. Scores are fractions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..scoring.intervals import Gap, Interval
+from ..scoring.measure import ENTITIES, Measure
 from ..scoring.scores import Scores
 from .settings import GateSettings, SelectSettings
 
@@ -46,6 +47,19 @@ class Finalist:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Ensemble:
+    """Runs whose class probabilities were averaged, the winning run first, and how that did on validation."""
+
+    run_ids: list[str]
+    # `precision`, `recall` and `f1`.
+    validation: dict[str, float]
+    # The winning run's F1 alone, computed in the same way.
+    single_f1: float
+    # Whether it beat the winning run, and so is what `test` scores and `promote` registers.
+    won: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Selection:
     """A sweep's winning run. `name` and `params` are its point's."""
 
@@ -54,7 +68,7 @@ class Selection:
     params: dict[str, Any]
     seed: int
     epoch: int
-    # `precision`, `recall` and `f1`, as the trial logged them.
+    # `precision`, `recall` and `f1`, as the trial logged them, or those of an ensemble that won.
     validation: dict[str, float]
     test: Scores
     # For `precision`, `recall` and `f1`.
@@ -69,6 +83,14 @@ class Selection:
     seed_noise: float | None
     # Why this point won and whether its lead is real, in plain words.
     reason: str
+    measure: Measure = ENTITIES
+    # None unless `select.ensemble` asked for one, and there were runs to average.
+    ensemble: Ensemble | None = None
+
+    @property
+    def run_ids(self) -> list[str]:
+        """The runs whose checkpoints make up the chosen model."""
+        return self.ensemble.run_ids if self.ensemble and self.ensemble.won else [self.run_id]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,3 +139,5 @@ class Decision:
     settings: GateSettings
     decided_by: str
     decided_at: str
+    # The runs of an ensemble, if that is what was judged.
+    members: list[str] = field(default_factory=list)

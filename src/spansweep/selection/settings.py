@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..errors import InputError, require
+from ..scoring.scores import Scores
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,13 +15,19 @@ class SelectSettings:
     metric: Literal["f1", "precision", "recall"] = "f1"
     type: str | None = None
     cheapest_within: float | None = None
+    ensemble: bool = False
 
     def __post_init__(self) -> None:
         _require_fraction("select.cheapest_within", self.cheapest_within)
+        if self.ensemble and self.cheapest_within is not None:
+            raise InputError("select.ensemble makes a model slower, so it takes no select.cheapest_within")
         if self.type is not None and self.metric != "f1":
             raise InputError(
                 f"select.type ranks by that type's F1, so it takes no select.metric={self.metric}"
             )
+
+    def score_of(self, scores: Scores) -> float:
+        return scores.by_type[self.type].f1 if self.type else float(getattr(scores, self.metric))
 
     @property
     def score_name(self) -> str:

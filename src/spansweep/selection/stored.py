@@ -22,7 +22,8 @@ def read_selection(run: SweepRun) -> Selection | None:
 def read_decision(run: SweepRun) -> Decision | None:
     """None until `promote` has run for the present winner."""
     decision = _read(run, "decision.json", Decision) if "decision" in run.tags else None
-    return decision if decision and decision.run_id == run.tags["winner"] else None
+    present = run.tags.get("winner_runs", run.tags.get("winner", "")).split()
+    return decision if decision and (decision.members or [decision.run_id]) == present else None
 
 
 def read_winner_predictions(run: SweepRun) -> list[Document] | None:
@@ -46,7 +47,13 @@ def write_selection(run: SweepRun, selection: Selection, predictions: Sequence[D
         metrics |= {f"test_{name}": interval.value, f"winner_val_{name}": selection.validation[name]}
         metrics |= {f"test_{name}_low": interval.low, f"test_{name}_high": interval.high}
     metrics |= {type_key("test_f1", name): each.f1 for name, each in selection.test.by_type.items()}
-    run.log(metrics=metrics, tags={"winner": selection.run_id, "winner_point": selection.name})
+    metrics |= {f"test_{name}_f1": each.f1 for name, each in selection.test.others.items()}
+    tags = {
+        "winner": selection.run_id,
+        "winner_runs": " ".join(selection.run_ids),
+        "winner_point": selection.name,
+    }
+    run.log(metrics=metrics, tags=tags)
 
 
 def write_decision(run: SweepRun, decision: Decision, predictions: Sequence[Document] | None = None) -> None:

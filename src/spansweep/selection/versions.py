@@ -3,8 +3,10 @@
 import hashlib
 import json
 import platform
+import tempfile
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -13,8 +15,10 @@ import torch
 from ..corpus.document import Document
 from ..corpus.splits import Splits, text_hash
 from ..errors import check_format
+from ..scoring.measure import ENTITIES
 from ..serving.latency import median_latency_ms
 from ..serving.predictor import Predictor
+from ..tasks.checkpoint import save_ensemble
 from ..tracking import artifacts
 from ..tracking.packaging import package_model
 from ..tracking.registry import RegisteredModel
@@ -45,24 +49,25 @@ def read_trained(model: RegisteredModel, version: int) -> Trained:
 def register(model: RegisteredModel, run: SweepRun, winner: Selection, task: str, splits: Splits) -> int:
     """The winner's version, which is made unless it exists."""
     model.create()
-    if version := model.version_of(winner.run_id):
+    if version := model.version_of(winner.run_ids):
         return version
     root = run.store.client.get_run(winner.run_id).info.artifact_uri
     # A folder of its own, so that a second promotion never rewrites files that the first is loading.
     home = f"{root}/registered/{uuid.uuid4().hex[:8]}"
-    seen = {text_hash(document.text) for document in (*splits["train"], *splits["validation"])}
-    with artifacts.reading(f"{root}/checkpoint") as checkpoint, artifacts.writing(f"{home}/model") as folder:
+    seen = {text_hash(document.text) for name in splits.keys() - {"test"} for document in splits[name]}
+    with _checkpoint(run, winner.run_ids) as checkpoint, artifacts.writing(f"{home}/model") as folder:
         card = _card(run, winner, task, splits, Predictor(checkpoint))
         files = {
             "MODEL_CARD.md": card.to_markdown(),
             _CARD: json.dumps(asdict(card), indent=1, ensure_ascii=False),
             _SEEN_TEXTS: json.dumps(sorted(seen)),
         }
-        package_model(checkpoint, files, folder)
+        package_model(checkpoint, files, folder, entities_given=winner.measure.entities_given)
         weights = _weights_digest(checkpoint)
     lineage = {
         "sweep_id": run.id,
         "run_id": winner.run_id,
+        "members": " ".join(winner.run_ids),
         "dataset_id": run.dataset_id,
         "encoder": winner.params["model"],
         "point": winner.name,
@@ -73,7 +78,7 @@ def register(model: RegisteredModel, run: SweepRun, winner: Selection, task: str
         "test_sample": " ".join(sorted({text_hash(each.text) for each in splits["test"]})[:_TEST_SAMPLE]),
     }
     with model.lock():
-        version = model.version_of(winner.run_id)
+        version = model.version_of(winner.run_ids)
         if version is None:
             return model.register(f"{home}/model", winner.run_id, lineage)
     artifacts.delete(f"{home}/model")
@@ -98,15 +103,30 @@ def earlier_decisions(model: RegisteredModel, version: int, test: Sequence[Docum
     return sum(2 * len(hashes.intersection(sample)) >= len(sample) for sample in samples)
 
 
+@contextmanager
+def _checkpoint(run: SweepRun, run_ids: Sequence[str]) -> Iterator[Path]:
+    with ExitStack() as stack:
+        roots = (run.store.client.get_run(run_id).info.artifact_uri for run_id in run_ids)
+        folders = [stack.enter_context(artifacts.reading(f"{root}/checkpoint")) for root in roots]
+        if len(folders) == 1:
+            yield folders[0]
+        else:
+            together = Path(stack.enter_context(tempfile.TemporaryDirectory()), "checkpoint")
+            save_ensemble(folders, together)
+            yield together
+
+
 def _card(run: SweepRun, winner: Selection, task: str, splits: Splits, predictor: Predictor) -> Card:
     cpu = f"{platform.machine()} CPU, {torch.get_num_threads()} thread(s)"
+    measure = winner.measure
+    found = set() if measure.entities_given else ENTITIES.types(splits["train"])
     return Card(
         task=task,
-        types=sorted({entity.type for document in splits["train"] for entity in document.entities}),
+        types=sorted(found | measure.types(splits["train"])),
         sweep_id=run.id,
         dataset_id=run.dataset_id,
         splits={
-            name: {"texts": len(documents), "entities": sum(len(each.entities) for each in documents)}
+            name: {"texts": len(documents), measure.of: sum(len(getattr(d, measure.of)) for d in documents)}
             for name, documents in splits.items()
         },
         encoder_revision=json.loads(run.tags["encoder_revisions"])[winner.params["model"]],
@@ -118,7 +138,7 @@ def _card(run: SweepRun, winner: Selection, task: str, splits: Splits, predictor
 
 def _weights_digest(checkpoint: Path) -> str:
     digest = hashlib.sha256()
-    for path in sorted(checkpoint.glob("*.safetensors")):
+    for path in sorted(checkpoint.rglob("*.safetensors")):
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:32]

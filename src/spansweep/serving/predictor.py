@@ -1,47 +1,56 @@
-"""Find entities in raw text with a checkpoint."""
+"""Run a checkpoint on raw text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from ..corpus.document import Document
 from ..errors import InputError
 from ..tasks.checkpoint import Checkpoint
-from ..tasks.inference import infer, inference_batches
+from ..tasks.inference import ask
+from ..tasks.task import Examples
 
 MAX_CHARACTERS = 10_000_000
 # Enough text to sort into full batches, and little enough that memory stays flat.
-_CHUNK_CHARACTERS = 500_000
+_CHUNK_CHARACTERS = 200_000
 
 
 class Predictor:
-    def __init__(self, folder: Path) -> None:
-        self._checkpoint = Checkpoint.load(folder)
-        self.task = self._checkpoint.task
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self._checkpoint.network.to(self._device)
+    """Of several folders, or of an ensemble's, it averages the class probabilities at each step."""
+
+    def __init__(self, *folders: Path) -> None:
+        self._members = [member for folder in folders for member in Checkpoint.load_members(folder)]
+        self.task = self._members[0].task
+        for member in self._members:
+            for network in member.networks:
+                network.to("cuda" if torch.cuda.is_available() else "cpu")
 
     def predict(self, documents: Iterable[Document]) -> Iterator[Document]:
-        task, network = self.task, self._checkpoint.network
+        """Labels in the documents count for nothing, but for the entities of a task that is given them."""
         for chunk in chunks(documents):
-            examples = task.encode(chunk, self._checkpoint.tokenizer)
-            logits = infer(network, inference_batches(examples.sequences, self._device))
-            yield from task.decode(chunk, examples, logits)
+            for number, step in enumerate(self.task.steps):
+                chunk = step.decode(chunk, *self._ask(number, chunk))
+            yield from (Document(each.text, each.entities, each.relations) for each in chunk)
 
     def probabilities(self, documents: Iterable[Document]) -> Iterator[np.ndarray]:
-        """For each text, a row of class probabilities for each choice that the model makes about it first.
+        """For each text, a row of class probabilities for each question of the task's first step.
 
-        Class 0 is "nothing here". For `entities` the choices are the words' tags.
+        Class 0 is "nothing here". The questions are about words, spans or pairs.
         """
         for chunk in chunks(documents):
-            examples = self.task.encode(chunk, self._checkpoint.tokenizer)
-            logits = infer(self._checkpoint.network, inference_batches(examples.sequences, self._device))
-            yield from np.split(logits.softmax(-1).numpy(), examples.words.bounds[1:-1])
+            examples, chances = self._ask(0, chunk)
+            yield from np.split(chances.numpy(), examples.bounds[1:-1])
+
+    def _ask(self, step: int, documents: Sequence[Document]) -> tuple[Examples, Tensor]:
+        answers = [ask(m.task.steps[step], m.networks[step], m.tokenizer, documents) for m in self._members]
+        return answers[0][0], torch.stack([chances for _, chances in answers]).mean(0)
 
 
 def chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Neighbours stay together, since they are each other's context, unless their group is very long."""
     chunk: list[Document] = []
     size = 0
     for number, document in enumerate(documents, 1):
@@ -49,10 +58,11 @@ def chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:
             raise InputError(
                 f"text {number} has {len(document.text):,} characters; the limit is {MAX_CHARACTERS:,}"
             )
-        chunk.append(document)
-        size += len(document.text) + 1
-        if size >= _CHUNK_CHARACTERS:
+        goes_on = bool(chunk and document.group and document.group == chunk[-1].group)
+        if size >= _CHUNK_CHARACTERS * (1 + goes_on):
             yield chunk
             chunk, size = [], 0
+        chunk.append(document)
+        size += len(document.text) + 1
     if chunk:
         yield chunk

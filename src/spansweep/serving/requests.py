@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
-from ..corpus.document import Document
+from ..corpus.document import UNTYPED, Document, Entity
 from ..errors import InputError
 from .predictor import Predictor
+
+_KEYS = ("text", "entities", "pairs", "group")
 
 
 class Service:
@@ -16,35 +18,74 @@ class Service:
         self._predictor = Predictor(Path(checkpoint))
 
     def predict(self, request: Any) -> list[dict[str, Any]]:
-        answers = (document.to_json() for document in self._predictor.predict(to_documents(request)))
+        documents = to_documents(request, with_entities=self._predictor.task.measure.entities_given)
+        answers = (document.to_json() for document in self._predictor.predict(documents))
         return [{"entities": answer["entities"], "relations": answer["relations"]} for answer in answers]
 
 
-def to_documents(request: Any) -> list[Document]:
-    """Accepts a string, a list or array of strings or of `{"text": ...}`, or a frame with a text column."""
+def to_documents(request: Any, *, with_entities: bool = False) -> list[Document]:
+    """Accepts an item, a list or array of items, or their columns. An item is a text or `{"text": ...}`."""
     if hasattr(request, "columns"):
         if "text" not in request.columns and len(request.columns) != 1:
             raise InputError(f"the frame needs a column named text; it has {list(request.columns)}")
-        request = request["text" if "text" in request.columns else request.columns[0]]
-    elif isinstance(request, Mapping):
-        request = _text_of(request, 1)
+        frame = request if "text" in request.columns else request.set_axis(["text"], axis=1)
+        request = {key: frame[key] for key in _KEYS if key in frame.columns}
     request = _plain(request)
-    items = request if isinstance(request, list | tuple) else [request]
-    documents = []
-    for number, item in enumerate(items, 1):
-        text = _plain(_text_of(item, number) if isinstance(item, Mapping) else item)
-        if not isinstance(text, str):
-            raise InputError(f"item {number} must be a string, not {type(text).__name__}")
-        documents.append(Document(text))
-    return documents
+    if isinstance(request, Mapping) and isinstance(request.get("text"), list):
+        columns = {key: request[key] for key in _KEYS if isinstance(request.get(key), list)}
+        if any(len(column) != len(request["text"]) for column in columns.values()):
+            raise InputError(f"the columns {', '.join(columns)} must be equally long")
+        request = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    items = request if isinstance(request, list) else [request]
+    return [_document(item, f"item {number}", with_entities) for number, item in enumerate(items, 1)]
 
 
 def _plain(value: Any) -> Any:
     """Over HTTP, MLflow delivers lists and even single strings as arrays."""
-    return value.tolist() if hasattr(value, "tolist") else value
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items()}
+    return [_plain(each) for each in value] if isinstance(value, list | tuple) else value
 
 
-def _text_of(item: Mapping[str, Any], number: int) -> Any:
+def _document(item: Any, name: str, with_entities: bool) -> Document:
+    item = item if isinstance(item, Mapping) else {"text": item}
     if "text" not in item:
-        raise InputError(f"item {number} needs a key named text; it has {list(item)}")
-    return item["text"]
+        raise InputError(f"{name} needs a key named text; it has {list(item)}")
+    text, group = item["text"], item.get("group")
+    if not isinstance(text, str):
+        raise InputError(f"{name} must be a string, not {type(text).__name__}")
+    group = str(group) if isinstance(group, str | int) else None
+    if not with_entities:
+        return Document(text, group=group)
+    if not isinstance(item.get("entities"), list):
+        raise InputError(
+            f"this model finds the relations between given entities, so {name} must be "
+            '{"text": ..., "entities": [{"start": ..., "end": ..., "type": ...}]}'
+        )
+    entities = tuple(_entity(each, text, f"{name}, entity {n}") for n, each in enumerate(item["entities"]))
+    pairs = item.get("pairs")
+    if not isinstance(pairs, list):
+        return Document(text, entities, group=group)
+    for pair in pairs:
+        if not (
+            isinstance(pair, list) and len(pair) == 2 and all(_is_within(i, len(entities) - 1) for i in pair)
+        ):
+            raise InputError(f"{name}: a pair is two of its {len(entities)} entities, from 0, not {pair}")
+    return Document(text, entities, group=group, pairs=tuple((head, tail) for head, tail in pairs))
+
+
+def _entity(item: Any, text: str, name: str) -> Entity:
+    start, end = (item.get(key) if isinstance(item, Mapping) else None for key in ("start", "end"))
+    if not (_is_within(start, len(text)) and _is_within(end, len(text)) and start < end):
+        raise InputError(f"{name} needs 0 <= start < end <= {len(text)}, found start {start} and end {end}")
+    if item.get("text") not in (None, text[start:end]):
+        raise InputError(
+            f"{name} has the text {item['text']!r}, but its offsets give {text[start:end]!r}; "
+            "offsets count Unicode characters from 0, end exclusive"
+        )
+    return Entity(start, end, str(item.get("type") or UNTYPED))
+
+
+def _is_within(value: Any, most: int) -> TypeGuard[int]:
+    return type(value) is int and 0 <= value <= most

@@ -22,10 +22,11 @@ from ..search.nodes import joined_cluster
 from ..search.parcels import Parcel
 from ..selection.criterion import Criterion
 from ..tracking import artifacts
-from ..tracking.datasets import load_split
+from ..tracking.datasets import load_splits
 from ..tracking.records import TrialRecord
 from ..tracking.store import Store
 from ..tracking.sweeps import SweepRun, package_versions
+from ..training.settings import Variant
 from .opening import create_run, refuse_changes, store_config
 from .plan import Plan
 from .stored import stored_config
@@ -42,9 +43,7 @@ def drive_here(
     store: Store, config: Config, dataset_id: str, run: SweepRun | None, key: str | None, watcher: Watcher
 ) -> tuple[SweepRun, list[TrialRecord]]:
     """On an embedded Ray. A sweep that cannot start leaves no run."""
-    plan = Plan.make(
-        config, load_split(store, dataset_id, "train"), load_split(store, dataset_id, "validation")
-    )
+    plan = Plan.make(config, load_splits(store, dataset_id, "train", "validation"))
     earlier = run.trials() if run else []
     _check_disk(store, config, plan, earlier)
     if run:
@@ -71,10 +70,10 @@ def drive_job(sweep_id: str, watcher: Watcher) -> None:
             folder = stack.enter_context(artifacts.reading(uploaded[model.name]))
             return replace(fetch(ModelSettings(name=str(folder))), name=model.name)
 
-        train, validation = (load_split(run.store, run.dataset_id, name) for name in ("train", "validation"))
+        splits = load_splits(run.store, run.dataset_id, "train", "validation")
         earlier = run.trials()
         nodes = stack.enter_context(joined_cluster(config.cluster, watcher.on_log))
-        plan = Plan.make(config, train, validation, find=find, nodes=nodes)
+        plan = Plan.make(config, splits, find=find, nodes=nodes)
         _check_revisions(run, plan)
         _drive(run, config, plan, earlier, watcher, nullcontext(nodes.scratch), nodes.parcels)
 
@@ -86,14 +85,14 @@ def _drive(
     earlier: list[TrialRecord],
     watcher: Watcher,
     ray: AbstractContextManager[Path],
-    parcels: dict[str, Parcel] | None = None,
+    parcels: dict[Variant, Parcel] | None = None,
 ) -> list[TrialRecord]:
     run.patience(lambda: run.log(tags=_facts(run, plan)))
     settled = [record for record in earlier if record.is_settled and record.phase == "search"]
     limits = Limits(config.cluster, gpu_hours=float(run.tags.get("gpu_hours", 0)))
     if plan.placement.gpus:
         run.live_tags = lambda: {"gpu_hours": f"{limits.gpu_hours:.6f}"}
-    criterion = Criterion(config.select, run.store, next(iter(plan.workloads.values())).gold)
+    criterion = Criterion(config.select, run.store, next(iter(plan.workloads.values())).gold, config.measure)
     ledger = Ledger(
         method=make_method(config.search, config.space, config.seed, settled),
         space=config.space,
@@ -145,7 +144,7 @@ def _drive(
 
 def _facts(run: SweepRun, plan: Plan) -> dict[str, str]:
     revisions = json.loads(run.tags.get("encoder_revisions", "{}"))
-    revisions |= {name: workload.encoder.revision for name, workload in plan.workloads.items()}
+    revisions |= plan.revisions
     return package_versions() | {
         "version.python": platform.python_version(),
         "hardware": plan.hardware,
@@ -160,7 +159,7 @@ def _facts(run: SweepRun, plan: Plan) -> dict[str, str]:
 def _check_disk(store: Store, config: Config, plan: Plan, earlier: list[TrialRecord]) -> None:
     free = artifacts.free_bytes(store.artifact_root(config.tracking.experiment))
     held = sum(
-        plan.checkpoint_bytes.get(record.point.model, 0) for record in earlier if record.has_checkpoint
+        plan.checkpoint_bytes.get(record.point.variant, 0) for record in earlier if record.has_checkpoint
     )
     needed = plan.disk_bytes - held
     if free is not None and needed > free:
@@ -176,7 +175,7 @@ def _check_revisions(run: SweepRun, plan: Plan) -> None:
         run,
         [
             f"{name} was at revision {before[name]}"
-            for name, workload in plan.workloads.items()
-            if before.get(name, workload.encoder.revision) != workload.encoder.revision
+            for name, revision in plan.revisions.items()
+            if before.get(name, revision) != revision
         ],
     )

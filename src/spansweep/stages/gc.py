@@ -54,6 +54,6 @@ def _spare(run: SweepRun) -> list[TrialRecord]:
         for record in trials
         if record.has_checkpoint
         and record.point.computation not in points
-        and record.run_id != run.tags.get("winner")
+        and record.run_id not in run.tags.get("winner_runs", run.tags.get("winner", ""))
         and not run.store.client.search_model_versions(f"run_id = '{record.run_id}'")
     ]

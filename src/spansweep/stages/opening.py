@@ -54,7 +54,7 @@ def check_resumable(run: SweepRun, config: Config, dataset_id: str) -> None:
     changes = [
         f"{key} was {before.get(key)}"
         for key in now
-        if now[key] != before.get(key) and not key.startswith(_MAY_CHANGE)
+        if now[key] != before.get(key) and (key == "data.symmetric" or not key.startswith(_MAY_CHANGE))
     ]
     if dataset_id != run.dataset_id:
         changes.append(f"its dataset was {run.dataset_id}, not {dataset_id}")

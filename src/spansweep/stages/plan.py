@@ -1,11 +1,11 @@
 """What a sweep will run and take, worked out before it starts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
 from ..config import Config
-from ..corpus.document import Document
+from ..corpus.splits import AUXILIARY, Splits, sample
 from ..encoders.loading import Pretrained, fetch, silence_transformers
 from ..encoders.settings import ModelSettings
 from ..errors import InputError
@@ -14,10 +14,12 @@ from ..search.method import likely_points
 from ..search.nodes import Nodes
 from ..search.placement import Placement
 from ..search.settings import Range
-from ..search.space import cell, distinct, grid_points
+from ..search.space import cell, distinct, grid_points, variants
 from ..search.survey import Survey
+from ..tasks.auxiliary import auxiliary_steps
+from ..tasks.task import task_class
 from ..training.device import Device
-from ..training.settings import Point
+from ..training.settings import Point, Variant
 from ..training.workload import Workload
 
 
@@ -29,19 +31,18 @@ class Plan:
     space_points: int
     distinct_points: int
     finalist_trials: int
-    workloads: dict[str, Workload]
+    workloads: dict[Variant, Workload]
     device: Device
     hardware: str
     placement: Placement
-    checkpoint_bytes: dict[str, int]
+    checkpoint_bytes: dict[Variant, int]
     disk_bytes: int
 
     @classmethod
     def make(
         cls,
         config: Config,
-        train: Sequence[Document],
-        validation: Sequence[Document],
+        splits: Splits,
         *,
         find: Callable[[ModelSettings], Pretrained] = fetch,
         nodes: Nodes | None = None,
@@ -53,10 +54,20 @@ class Plan:
             if settings.device == "cuda":
                 raise InputError("train.device=cuda, but cluster.gpus=0")
             settings = replace(settings, device="cpu")
-        workloads = {
-            encoder.name: Workload.build(config.task.name, find(encoder), settings, train, validation)
-            for encoder in config.encoders
-        }
+        encoders = {encoder.name: find(encoder) for encoder in config.encoders}
+        # Its labels come from all of train, so that every variant answers in the same classes.
+        task = task_class(config.task.name).for_documents(splits["train"], config.measure.symmetric)
+        workloads = {}
+        for variant in variants(config.space):
+            train = sample(splits["train"], variant.fraction) if variant.fraction else splits["train"]
+            workloads[variant] = Workload.build(
+                task.with_options(config.task, variant),
+                encoders[variant.model],
+                settings,
+                train,
+                splits["validation"],
+                auxiliary_steps(config.task.auxiliaries, train, splits.get(AUXILIARY, [])),
+            )
         points = likely_points(config.search, config.space, config.seed)
         finalist_trials = config.finalists.seeds * min(
             config.finalists.count, len({cell(p, config.space) for p in points})
@@ -66,7 +77,7 @@ class Plan:
         survey = (nodes.survey if nodes else Survey.here)(workloads, largest)
         trials, footprints = max(len(points), finalist_trials), survey.footprints
         placement = nodes.place(survey, trials) if nodes else survey.place(trials, config.cluster)
-        checkpoints = [footprints[point.model].checkpoint_bytes for point in points]
+        checkpoints = [footprints[point.variant].checkpoint_bytes for point in points]
         return cls(
             finalist_trials=finalist_trials,
             distinct_points=len(points if config.search.trials else distinct(grid_points(config.space))),
@@ -78,8 +89,12 @@ class Plan:
             device=survey.device,
             hardware=f"a Ray cluster, with nodes like {survey.hardware}" if nodes else survey.hardware,
             placement=placement,
-            checkpoint_bytes={name: footprint.checkpoint_bytes for name, footprint in footprints.items()},
+            checkpoint_bytes={v: footprint.checkpoint_bytes for v, footprint in footprints.items()},
         )
+
+    @property
+    def revisions(self) -> dict[str, str]:
+        return {variant.model: workload.encoder.revision for variant, workload in self.workloads.items()}
 
     def seconds(self) -> float:
         return estimate_seconds(self.points, self.finalist_trials, self.workloads, self.placement)

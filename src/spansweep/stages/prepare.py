@@ -7,11 +7,12 @@ from ..audit.audit import audit
 from ..audit.findings import Finding
 from ..audit.lengths import Ruler
 from ..corpus.settings import DataSettings
-from ..corpus.splits import SPLITS, Splits, complete_splits
+from ..corpus.splits import AUXILIARY, SPLITS, Splits, complete_splits, text_hash
 from ..encoders.settings import ModelSettings
-from ..errors import InputError
+from ..errors import InputError, suggestion
 from ..formats.inputs import Input, find_inputs
 from ..formats.reading import Labelled, read_inputs
+from ..scoring.measure import ENTITIES, Measure
 from ..training.settings import TrainSettings
 
 _COUNTS = ("texts", "entities", "relations")
@@ -26,26 +27,33 @@ class Prepared:
 
 
 def prepare(
-    data: DataSettings, model: ModelSettings | None = None, max_length: int = TrainSettings.max_length
+    data: DataSettings,
+    model: ModelSettings | None = None,
+    max_length: int = TrainSettings.max_length,
+    measure: Measure = ENTITIES,
 ) -> Prepared:
     """With no `model`, the audit measures lengths in words."""
     given = _read_given(data)
-    splits = _checked_splits(given)
+    splits = _checked_splits(given, measure)
+    auxiliary = _auxiliary(data, splits)
     ruler = Ruler.load(model, max_length, download=True) if model else Ruler(max_length=max_length)
-    report = audit(splits, ruler, [*_reading_findings(given), _left_out(given, splits)])
+    report = audit(
+        splits, ruler, [*_reading_findings(given), _left_out(given, splits), _unused(splits, measure)]
+    )
     # Imported late, so that a bad file is reported at once.
     from ..tracking.datasets import save_dataset
     from ..tracking.store import Store
 
     return Prepared(
-        dataset_id=save_dataset(Store(create=True), splits, report),
+        dataset_id=save_dataset(Store(create=True), splits | auxiliary, report),
         splits={name: {key: report["splits"][name][key] for key in _COUNTS} for name in SPLITS},
         findings=report["findings"],
     )
 
 
-def read_splits(data: DataSettings) -> Splits:
-    return _checked_splits(_read_given(data))
+def read_splits(data: DataSettings, measure: Measure = ENTITIES) -> Splits:
+    splits = _checked_splits(_read_given(data), measure)
+    return splits | _auxiliary(data, splits)
 
 
 def inspect(data: DataSettings, ruler: Ruler) -> dict[str, Any]:
@@ -73,18 +81,35 @@ def _read_given(data: DataSettings) -> dict[str, Labelled]:
     return {name: read_inputs(each, data) for name, each in inputs.items()}
 
 
-def _checked_splits(given: dict[str, Labelled]) -> Splits:
+def _auxiliary(data: DataSettings, splits: Splits) -> Splits:
+    """The auxiliary corpus, without the texts that validation or test hold."""
+    if not data.auxiliary:
+        return {}
+    # The settings that settle doubts are about the main files.
+    documents = read_inputs(find_inputs(data.auxiliary), DataSettings(trim=data.trim)).documents
+    held_out = {text_hash(document.text) for name in SPLITS[1:] for document in splits[name]}
+    kept = [document for document in documents if text_hash(document.text) not in held_out]
+    if not any(document.entities for document in kept):
+        raise InputError(f"data.auxiliary={data.auxiliary} has no labelled text outside validation and test")
+    return {AUXILIARY: kept}
+
+
+def _checked_splits(given: dict[str, Labelled], measure: Measure) -> Splits:
     for name, read in given.items():
-        if not any(document.entities for document in read.documents):
+        if not measure.types(read.documents):
             raise InputError(
-                f"{read.documents[0].file}: no entities in its {len(read.documents)} texts (data.{name})"
+                f"{read.documents[0].file}: no {measure.of} in its {len(read.documents)} texts (data.{name})"
             )
     splits = complete_splits({name: read.documents for name, read in given.items()})
-    types = {name: {e.type for document in splits[name] for e in document.entities} for name in SPLITS}
+    types = {name: measure.types(splits[name]) for name in SPLITS}
+    known = set.union(*types.values())
+    for name in measure.symmetric if measure.of == "relations" else ():
+        if name not in known:
+            raise InputError(f"data.symmetric names {name}, which no relation has; {suggestion(name, known)}")
     for name in SPLITS:
         if not types[name]:
             raise InputError(
-                f"the {name} split carved from {splits[name][0].file} has no entities; "
+                f"the {name} split carved from {splits[name][0].file} has no {measure.of}; "
                 "give more texts, or all three splits"
             )
         if not types[name] & types["train"]:
@@ -106,10 +131,21 @@ def _reading_findings(given: dict[str, Labelled]) -> list[Finding]:
 
 def _left_out(given: dict[str, Labelled], splits: Splits) -> Finding:
     finding = Finding(
-        kind="copies_left_out", severity="note", message="texts left out because another split holds a copy"
+        kind="copies_left_out",
+        severity="note",
+        message="text[|s] left out because another split holds a copy",
     )
     kept = {id(document) for documents in splits.values() for document in documents}
     for document in given["train"].documents:
         if id(document) not in kept:
+            finding.add(document)
+    return finding
+
+
+def _unused(splits: Splits, measure: Measure) -> Finding:
+    message = "text[|s] with relations, which this task does not learn; task=relations and task=joint do"
+    finding = Finding(kind="relations_unused", severity="warning", message=message)
+    for document in splits["train"] if measure.of == "entities" else ():
+        if document.relations:
             finding.add(document)
     return finding

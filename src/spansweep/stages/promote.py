@@ -16,9 +16,8 @@ from ..selection.settings import GateSettings
 from ..selection.stored import read_decision, write_decision
 from ..selection.versions import earlier_decisions, register, rolled_back_twin
 from ..serving.latency import median_latency_ms
-from ..tasks.task import task_class
-from ..tracking.datasets import load_split
-from ..tracking.registry import LoadedModel, RegisteredModel
+from ..tracking.datasets import load_splits
+from ..tracking.registry import LoadedModel, RegisteredModel, runs_in
 from ..tracking.settings import RegistrySettings
 from ..tracking.store import Store
 from ..tracking.sweeps import SweepRun, user_name
@@ -47,7 +46,7 @@ def approve(name: str, version: int | None = None) -> Decision:
     promotion = _Promotion(
         sweep_id, replace(stored_config(sweep_id), gate=gate, registry=RegistrySettings(name=name))
     )
-    if promotion.winner.run_id != waiting.run_id:
+    if promotion.winner.run_ids != runs_in(waiting):
         raise InputError(f"sweep {sweep_id} has had a new winner since version {number}; promote it again")
     return promotion.decide(approved=True)
 
@@ -60,12 +59,12 @@ class _Promotion:
         self.winner = select(sweep_id)
         self.run = SweepRun(store, sweep_id)
         self.task, self.gate = config.task.name, config.gate
-        self.splits = {name: load_split(store, self.run.dataset_id, name) for name in SPLITS}
+        self.splits = load_splits(store, self.run.dataset_id, *SPLITS)
 
     def decide(self, *, force: bool = False, approved: bool = False) -> Decision:
-        model = self.model
+        model, measure = self.model, self.winner.measure
         if self.winner.validation["f1"] == 0:
-            reason = "The best trial found no entity on validation."
+            reason = f"The best trial found no {measure.one} on validation."
             decision = self._decision(
                 "not registered", reason, "Try more epochs or a higher learning rate.", None
             )
@@ -82,12 +81,11 @@ class _Promotion:
             candidate = candidate or self._reloaded(version)
             contest = Contest()
             if champion:
-                contest = hold_contest(model, version, candidate, champion, self.splits, self.gate)
+                contest = hold_contest(model, version, candidate, champion, self.splits, self.gate, measure)
             found = [*contest.checks, checks.floor(self.winner.test.f1, self.gate)]
             if budget := self.gate.max_latency_ms:
-                found.append(
-                    checks.latency(median_latency_ms(candidate.predict, self.splits["test"]), budget)
-                )
+                milliseconds = median_latency_ms(candidate.predict, self.splits["test"])
+                found.append(checks.latency(milliseconds, budget, ensemble=len(self.winner.run_ids) > 1))
             with model.lock():
                 if model.alias("champion") == champion:
                     found.append(checks.not_rolled_back(version, rolled_back_twin(model, version)))
@@ -102,11 +100,8 @@ class _Promotion:
     def _reloaded(self, version: int) -> LoadedModel:
         """The version as a deploy job would get it, shown to be the model that was trained."""
         candidate, validation = LoadedModel(self.model.uri(version)), self.splits["validation"]
-        task = task_class(self.task).for_documents(self.splits["train"])
-        reproduced, logged = (
-            task.score(validation, candidate.predict(validation)).f1,
-            self.winner.validation["f1"],
-        )
+        reproduced = self.winner.measure.score(validation, candidate.predict(validation)).f1
+        logged = self.winner.validation["f1"]
         if abs(reproduced - logged) <= _REPRODUCES_WITHIN[self.run.tags["precision"]]:
             return candidate
         reason = (
@@ -185,4 +180,5 @@ class _Promotion:
             settings=self.gate,
             decided_by=user_name(),
             decided_at=datetime.now(UTC).isoformat(timespec="seconds"),
+            members=self.winner.run_ids if len(self.winner.run_ids) > 1 else [],
         )

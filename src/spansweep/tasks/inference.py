@@ -1,13 +1,16 @@
 """Run a network over examples without training it. Validation and serving share this."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..corpus.document import Document
 from ..encoders.packing import NO_OUTPUT, Batch, Sequences, pack
-from .task import Network
+from ..encoders.tokens import WordTokenizer
+from .network import Network
+from .task import Examples, Step
 
 # A CPU is fastest while a layer's activations fit its cache; a GPU wants all that it can get.
 _TOKENS_A_BATCH = {"cpu": 1024, "cuda": 16384}
@@ -29,7 +32,25 @@ def infer(network: Network, batches: Iterable[Batch]) -> Tensor:
     network.eval()
     results = [(network(batch), batch.outputs) for batch in batches]
     if not results:
-        return torch.zeros(0, 1)
+        return torch.zeros(0, network.head.classifier_layer.out_features)
     logits, outputs = (torch.cat(parts).cpu() for parts in zip(*results, strict=True))
     real = outputs != NO_OUTPUT
     return logits[real][outputs[real].argsort()].float()
+
+
+def to_chances(examples: Examples, logits: Tensor) -> Tensor:
+    """Class probabilities for each question."""
+    if examples.answered is None:
+        return logits.softmax(-1)
+    chances = logits.new_zeros(len(examples.about), logits.shape[1])
+    chances[:, 0] = 1
+    return chances.index_copy_(0, torch.tensor(examples.answered), logits.softmax(-1))
+
+
+def ask(
+    step: Step, network: Network, tokenizer: WordTokenizer, documents: Sequence[Document]
+) -> tuple[Examples, Tensor]:
+    """The step's questions about these documents, and the network's probabilities."""
+    examples = step.encode(documents, tokenizer)
+    batches = inference_batches(examples.sequences, network.pretrained.device)
+    return examples, to_chances(examples, infer(network, batches))

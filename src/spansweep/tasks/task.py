@@ -1,21 +1,22 @@
 """What training, selection and serving ask of a task."""
 
 import importlib
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from torch import Tensor, nn
-from transformers import PreTrainedModel
+from torch import Tensor
+from torch.nn import functional
 
 from ..corpus.document import Document
-from ..encoders.forward import choose_forward
-from ..encoders.kernels import use_fast_kernels
-from ..encoders.packing import Batch, Sequences
+from ..encoders.packing import Sequences
 from ..encoders.tokens import Words, WordTokenizer
-from ..scoring.scores import Scores
+from ..scoring.measure import Measure
+from .network import Head, Network, load_encoder
+from .settings import traits_of
 
 # The target of a filler row, which counts in no loss.
 IGNORE = -100
@@ -23,50 +24,92 @@ IGNORE = -100
 
 @dataclass(frozen=True, kw_only=True)
 class Examples:
-    """Documents as the model sees them, with a target for each of `sequences.outputs`."""
+    """Documents as a step sees them: as questions, such as a word's tag or a pair's relations.
+
+    The questions do not depend on the tokenizer, so that models of different encoders can answer together.
+    Text `i` has questions `bounds[i]` to `bounds[i + 1]`.
+    """
 
     sequences: Sequences
     words: Words
+    bounds: np.ndarray
+    # One for each of the answers that `sequences` give.
     targets: np.ndarray
+    # What each question is about, in the step's own terms.
+    about: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    # Which question each answer is to, where that is not simply all of them in order.
+    # A question that fits no window gets no answer, which stands for class 0.
+    answered: np.ndarray | None = None
 
 
-class Network(nn.Module):
-    """A transformers model, run on packed batches: its encoder, then `head` on the picked tokens."""
+class Step(ABC):
+    """One pass of an encoder and a head, which adds to what is known of documents. Class 0 is "nothing"."""
 
-    def __init__(self, pretrained: PreTrainedModel, head: nn.Module) -> None:
-        super().__init__()
-        self.pretrained = pretrained
-        self.head = head
-        self.eval()
-        self.encode = choose_forward(pretrained.base_model)
-        use_fast_kernels(self)
+    @property
+    def markers(self) -> Sequence[Sequence[str]]:
+        """For each marker that it puts among the tokens, the texts whose embeddings it starts from."""
+        return ()
 
-    def forward(self, batch: Batch) -> Tensor:
-        return self.head(self.encode(self.pretrained.base_model, batch))
-
-
-class Task(Protocol):
-    """A dataclass whose fields are JSON values; a checkpoint stores them."""
-
-    @classmethod
-    def for_documents(cls, train: Sequence[Document]) -> Self:
-        """The task with the labels that these documents use."""
-
+    @abstractmethod
     def encode(self, documents: Sequence[Document], tokenizer: WordTokenizer) -> Examples: ...
 
-    def load_network(self, folder: Path) -> Network: ...
+    @abstractmethod
+    def new_head(self, config: Any) -> Head:
+        """For an encoder with this transformers configuration."""
 
-    def reset_head(self, network: Network) -> None:
-        """Draw the head's first weights from torch's generator."""
+    @abstractmethod
+    def decode(self, documents: Sequence[Document], examples: Examples, chances: Tensor) -> list[Document]:
+        """`chances` has a row of class probabilities for each question."""
 
-    def loss(self, logits: Tensor, targets: Tensor) -> Tensor: ...
+    def lessons(self, train: Sequence[Document]) -> Sequence[Document]:
+        """The training texts as this step learns from them."""
+        return train
 
-    def decode(self, documents: Sequence[Document], examples: Examples, logits: Tensor) -> list[Document]: ...
-
-    def score(self, gold: Sequence[Document], predicted: Sequence[Document]) -> Scores:
-        """The scores whose `f1` ranks trials."""
+    def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
+        return functional.cross_entropy(logits.float(), targets, ignore_index=IGNORE)
 
 
-def task_class(name: str) -> Any:
+@dataclass(frozen=True, kw_only=True)
+class Task(ABC):
+    """Its fields are JSON values; a checkpoint stores them."""
+
+    name: ClassVar[str]
+
+    @classmethod
+    @abstractmethod
+    def for_documents(cls, train: Sequence[Document], symmetric: Sequence[str] = ()) -> Self:
+        """The task with the labels that these documents use."""
+
+    @property
+    @abstractmethod
+    def steps(self) -> Sequence[Step]:
+        """A prediction takes them in turn. In training each starts from the gold labels."""
+
+    @property
+    def measure(self) -> Measure:
+        return replace(traits_of(self.name).measure, symmetric=tuple(getattr(self, "symmetric", ())))
+
+    def with_options(self, *options: Any) -> Self:
+        """Take over the fields of these dataclasses that are set, and that it has too."""
+        own = {each.name for each in fields(self)}
+        return replace(
+            self, **{k: v for each in options for k, v in vars(each).items() if k in own and v is not None}
+        )
+
+    def load_networks(self, folders: Sequence[Path]) -> list[Network]:
+        """One for each step, from `encoder_count` folders."""
+        encoders = [load_encoder(folder) for folder in folders]
+        return [
+            Network(encoder := encoders[number % len(encoders)], step.new_head(encoder.config))
+            for number, step in enumerate(self.steps)
+        ]
+
+    @property
+    def encoder_count(self) -> int:
+        return 1
+
+
+def task_class(name: str) -> type[Task]:
     """The class that the task's folder offers as `task.TASK`."""
-    return importlib.import_module(f".{name}.task", __package__).TASK
+    task: type[Task] = importlib.import_module(f".{name}.task", __package__).TASK
+    return task

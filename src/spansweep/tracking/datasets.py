@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from mlflow.entities import Run
 from ..audit.audit import VERSION as AUDIT_VERSION
 from ..audit.audit import audit as audit_splits
 from ..corpus.document import Document
-from ..corpus.splits import SPLITS, Splits
+from ..corpus.splits import AUXILIARY, SPLITS, Splits
 from ..errors import InputError, RunError, check_format
 from ..formats.jsonl import read_jsonl
 from . import artifacts
@@ -25,7 +26,7 @@ def save_dataset(store: Store, splits: Splits, audit: dict[str, Any] | None = No
 
     The audit replaces an earlier one, since the same texts may come from other files and lines.
     """
-    files = {name: b"".join(map(_line, splits[name])) for name in SPLITS}
+    files = {name: _lines(splits[name]) for name in (*SPLITS, AUXILIARY) if name in splits}
     digests = b"".join(hashlib.sha256(data).digest() for data in files.values())
     digest = hashlib.sha256(digests).hexdigest()[:16]
     experiment_id = store.experiment_id(EXPERIMENT)
@@ -33,7 +34,7 @@ def save_dataset(store: Store, splits: Splits, audit: dict[str, Any] | None = No
         run = _find(store, digest)
         if run is None:
             tags = {"dataset_id": digest, "spansweep.format": str(FORMAT)}
-            tags |= {f"{name}_texts": str(len(splits[name])) for name in SPLITS}
+            tags |= {f"{name}_texts": str(len(splits[name])) for name in files}
             run = store.client.create_run(experiment_id, run_name=digest, tags=tags)
             status = "FAILED"
             try:
@@ -54,6 +55,12 @@ def load_split(store: Store, dataset_id: str, name: str) -> list[Document]:
         if not path.exists():
             raise RunError(f"{path} is gone; a store's folder must stay where it was made")
         return read_jsonl(path)
+
+
+def load_splits(store: Store, dataset_id: str, *names: str) -> Splits:
+    """These splits, and the auxiliary texts if the dataset has any."""
+    has_auxiliary = f"{AUXILIARY}_texts" in _stored(store, dataset_id).data.tags
+    return {name: load_split(store, dataset_id, name) for name in (*names, *[AUXILIARY] * has_auxiliary)}
 
 
 def load_audit(store: Store, dataset_id: str) -> dict[str, Any]:
@@ -84,5 +91,11 @@ def _find(store: Store, digest: str) -> Run | None:
     return next(store.search_runs(store.experiment_id(EXPERIMENT), condition), None)
 
 
-def _line(document: Document) -> bytes:
-    return json.dumps(document.to_json(), ensure_ascii=False).encode() + b"\n"
+def _lines(documents: Sequence[Document]) -> bytes:
+    """Groups are numbered afresh, so that the digest does not depend on what a file calls them."""
+    numbers: dict[str, int] = {}
+    records = (
+        d.to_json() | ({} if d.group is None else {"group": numbers.setdefault(d.group, len(numbers))})
+        for d in documents
+    )
+    return b"".join(json.dumps(record, ensure_ascii=False).encode() + b"\n" for record in records)

@@ -18,7 +18,9 @@ _BUNDLED = ("corpus", "scoring", "encoders", "tasks", "serving")
 _REQUIREMENTS = ("mlflow", "torch", "transformers", "tokenizers", "numpy", "regex")
 
 
-def package_model(checkpoint: Path, files: Mapping[str, str], destination: Path) -> None:
+def package_model(
+    checkpoint: Path, files: Mapping[str, str], destination: Path, *, entities_given: bool
+) -> None:
     """`files` go beside the MLmodel file, by name."""
     # MLflow asks for an input example, from which it would infer the schema that `_signature` leaves out.
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
@@ -34,7 +36,7 @@ def package_model(checkpoint: Path, files: Mapping[str, str], destination: Path)
             signature=_signature(),
             # A local suffix such as +cpu names a build that a package index does not offer.
             pip_requirements=[f"{name}=={version(name).split('+')[0]}" for name in _REQUIREMENTS],
-            metadata={"spansweep_format": FORMAT},
+            metadata={"spansweep_format": FORMAT, "entities_given": entities_given},
         )
     for name, text in files.items():
         (destination / name).write_text(text, encoding="utf-8")

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -62,8 +62,11 @@ class RegisteredModel:
             int(each.version): each for each in self._client.search_model_versions(f"name = '{self.name}'")
         }
 
-    def version_of(self, run_id: str) -> int | None:
-        return next((number for number, each in self.versions().items() if each.run_id == run_id), None)
+    def version_of(self, run_ids: Sequence[str]) -> int | None:
+        """The version that holds these runs' checkpoints: one, or an ensemble's."""
+        return next(
+            (number for number, each in self.versions().items() if runs_in(each) == list(run_ids)), None
+        )
 
     def alias(self, alias: str) -> int | None:
         # A version is an int from SQLite and a str over HTTP.
@@ -152,10 +155,20 @@ class LoadedModel:
     def __init__(self, uri: str) -> None:
         with _named(uri):
             self._model = mlflow.pyfunc.load_model(uri)
+        self.entities_given = bool((self._model.metadata.metadata or {}).get("entities_given"))
 
     def predict(self, documents: Sequence[Document]) -> list[Document]:
-        answers = self._model.predict([document.text for document in documents])
+        items = [
+            (replace(d, relations=()).to_json() if self.entities_given else {"text": d.text})
+            | {"group": d.group}
+            for d in documents
+        ]
+        answers = self._model.predict(items)
         return [_document(document.text, answer) for document, answer in zip(documents, answers, strict=True)]
+
+
+def runs_in(version: ModelVersion) -> list[str]:
+    return str(version.tags.get("members", version.run_id)).split()
 
 
 def require_model(uri: str) -> None:

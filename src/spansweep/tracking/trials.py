@@ -168,6 +168,7 @@ class TrialLog:
             "val_f1": scores.f1,
             "val_macro_f1": scores.macro_f1,
         } | {type_key("val_f1", name): each.f1 for name, each in scores.by_type.items()}
+        values |= {f"val_{name}_f1": each.f1 for name, each in scores.others.items()}
         self._client.log_batch(
             record.run_id, [Metric(key, value, now, epoch.number) for key, value in values.items()]
         )

@@ -7,7 +7,7 @@ import torch
 
 from ..encoders.loading import silence_transformers
 from .learner import Learner, can_slice
-from .settings import Point
+from .settings import Point, Variant
 from .trial import Trial
 from .workload import Workload
 
@@ -19,10 +19,10 @@ class Bench:
         silence_transformers()
         torch.set_num_threads(threads)
         self._learner: Learner | None = None
-        self._holds: tuple[str, bool] | None = None
+        self._holds: tuple[Variant, bool] | None = None
 
     def trial(self, point: Point, seed: int, get_workload: Callable[[], Workload]) -> Trial:
-        wanted = (point.model, can_slice(point))
+        wanted = (point.variant, can_slice(point))
         if self._learner is None or self._holds != wanted:
             self._learner = None
             gc.collect()

@@ -23,15 +23,15 @@ class GraphedBackward:
     differs or cannot be recorded, `refusal` says why and the plain pass takes over for good.
     """
 
-    def __init__(self, backward: Callable[[Batch], Tensor], gradients: Tensor, record: Record) -> None:
+    def __init__(self, backward: Callable[[Batch, int], Tensor], gradients: Tensor, record: Record) -> None:
         self._backward, self._gradients, self._record = backward, gradients, record
         self._inputs: dict[Hashable, Tensor] = {}
         self.replays: dict[Hashable, Replay] = {}
         self.refusal: str | None = None
 
-    def __call__(self, batch: Batch, variant: Hashable) -> Tensor:
-        """`variant` stands for whatever else a graph has fixed in it, such as dropout rates."""
-        key = (batch.shape, variant)
+    def __call__(self, batch: Batch, step: int, settings: Hashable) -> Tensor:
+        """`settings` stands for whatever else a graph has fixed in it, such as dropout rates."""
+        key = (batch.shape, step, settings)
         if key in self.replays:
             self._inputs[key].copy_(batch.data)
             # Graphs share their memory, so the next one overwrites this loss.
@@ -40,21 +40,21 @@ class GraphedBackward:
             if key not in self._inputs:
                 self._inputs[key] = batch.data.clone()
             else:
-                self._add(key, batch)
-        return self._backward(batch)
+                self._add(key, batch, step)
+        return self._backward(batch, step)
 
-    def _add(self, key: Hashable, batch: Batch) -> None:
+    def _add(self, key: Hashable, batch: Batch, step: int) -> None:
         inputs = self._inputs[key]
         devices = [inputs.device] if inputs.is_cuda else []
         # The check draws the random numbers that the real step then draws again.
         with torch.random.fork_rng(devices):
-            self._backward(batch)
+            self._backward(batch, step)
             expected = self._gradients.clone()
         if not expected.isfinite().all():
             return
         try:
             with torch.random.fork_rng(devices):
-                replay = self._record(lambda: self._backward(Batch(inputs, batch.shape)))
+                replay = self._record(lambda: self._backward(Batch(inputs, batch.shape), step))
             inputs.copy_(batch.data)
             self._gradients.zero_()
             with torch.random.fork_rng(devices):

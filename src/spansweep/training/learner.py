@@ -1,8 +1,10 @@
 """A model that stays in its worker and starts afresh for each trial."""
 
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,7 +17,8 @@ from ..encoders.tokens import WordTokenizer
 from ..encoders.vocabulary import SlicedVocabulary
 from ..scoring.scores import Scores
 from ..tasks.checkpoint import Checkpoint
-from ..tasks.inference import infer, inference_batches
+from ..tasks.inference import ask, infer, inference_batches, to_chances
+from ..tasks.network import Network, add_markers, encoders_of
 from ..tasks.task import IGNORE
 from .device import Device
 from .graphs import GraphedBackward, cuda_recorder
@@ -33,80 +36,117 @@ def can_slice(point: Point) -> bool:
     return point.optimizer == "adamw" or point.weight_decay == 0
 
 
+def load_networks(workload: Workload) -> nn.ModuleList:
+    """One for each of the workload's steps. Auxiliary ones share the encoder that gives the last answer."""
+    networks = workload.task.load_networks([workload.encoder.folder] * workload.task.encoder_count)
+    shared = networks[-1].pretrained
+    return nn.ModuleList(
+        [*networks, *(Network(shared, s.new_head(shared.config)) for s in workload.auxiliaries)]
+    )
+
+
 class Learner:
     def __init__(self, workload: Workload, *, sliced: bool = True) -> None:
         self.workload = workload
         self.device = Device.choose(workload.settings)
         self.device.configure(deterministic=workload.settings.deterministic)
-        self.network = workload.task.load_network(workload.encoder.folder).to(self.device.torch)
-        embedding = self.network.pretrained.get_input_embeddings()
-        self.vocabulary = None
-        if sliced and type(embedding) is nn.Embedding:
-            self.vocabulary = SlicedVocabulary(self.network, embedding.weight, workload.train.sequences.ids)
-        trained = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
-        self.weights = FlatWeights([self.vocabulary.rows, *trained] if self.vocabulary else trained)
+        self.model = load_networks(workload)
+        self.networks: list[Network] = list(self.model)  # type: ignore[arg-type]
+        self._add_markers()
+        self.model.to(self.device.torch)
+        self.vocabularies: list[SlicedVocabulary] = []
+        for encoder in encoders_of(self.networks):
+            if sliced and type(embedding := encoder.get_input_embeddings()) is nn.Embedding:
+                ids = np.concatenate([examples.sequences.ids for examples in workload.train])
+                self.vocabularies.append(SlicedVocabulary(encoder, embedding.weight, ids))
+        trained = [parameter for parameter in self.model.parameters() if parameter.requires_grad]
+        self.weights = FlatWeights([*(vocabulary.rows for vocabulary in self.vocabularies), *trained])
         self._pretrained = self.snapshot()
-        self._dropouts = {m: m.p for m in self.network.modules() if isinstance(m, nn.Dropout)}
+        self._dropouts = {m: m.p for m in self.model.modules() if isinstance(m, nn.Dropout)}
         # Filler rows have output -1, which reads this last entry.
-        self._targets = torch.from_numpy(np.append(workload.train.targets, IGNORE)).to(self.device.torch)
-        self._validation = list(inference_batches(workload.validation.sequences, self.device.torch))
-        self._tokenizer: WordTokenizer | None = None
+        self._targets = [
+            torch.from_numpy(np.append(each.targets, IGNORE)).to(self.device.torch) for each in workload.train
+        ]
+        self._validation = [
+            list(inference_batches(e.sequences, self.device.torch)) for e in workload.validation
+        ]
         self._rates: tuple[float | None, ...] = ()
         self.graphs: GraphedBackward | None = None
-        if self.device.is_gpu and workload.settings.cuda_graphs and self.network.encode is not padded:
+        if self.device.is_gpu and workload.settings.cuda_graphs and self.networks[0].encode is not padded:
             self.graphs = GraphedBackward(self.plain_backward, self.weights.gradients, cuda_recorder())
+
+    @cached_property
+    def _tokenizer(self) -> WordTokenizer:
+        return WordTokenizer(load_tokenizer(self.workload.encoder.folder), self.workload.settings.max_length)
+
+    def _add_markers(self) -> None:
+        # Where steps share markers, the task's own say how they start.
+        for step, network in reversed(list(zip(self.workload.steps, self.networks, strict=True))):
+            if step.markers:
+                known = self._tokenizer.tokens_of(text for texts in step.markers for text in texts)
+                markers = [[known[text] for text in texts] for texts in step.markers]
+                add_markers(network.pretrained, self._tokenizer.first_marker, markers)
 
     def reset(self, *, seed: int, dropout: float | None, head_dropout: float | None = None) -> None:
         self.restore(self._pretrained)
         torch.manual_seed(seed)
-        self.workload.task.reset_head(self.network)
         self._rates = (dropout, head_dropout)
         for module, own_rate in self._dropouts.items():
             module.p = own_rate if dropout is None else dropout
-        for part in self.network.head.modules():
-            if head_dropout is not None and isinstance(part, nn.Dropout):
-                part.p = head_dropout
+        for network in self.networks:
+            network.head.reset()
+            for part in network.head.modules():
+                if head_dropout is not None and isinstance(part, nn.Dropout):
+                    part.p = head_dropout
 
-    def backward(self, batch: Batch) -> Tensor:
+    def backward(self, batch: Batch, step: int = 0) -> Tensor:
         """Leave the batch's gradients in `weights`, and return its loss without waiting for the device."""
-        return self.graphs(batch, self._rates) if self.graphs else self.plain_backward(batch)
+        return self.graphs(batch, step, self._rates) if self.graphs else self.plain_backward(batch, step)
 
-    def plain_backward(self, batch: Batch) -> Tensor:
+    def plain_backward(self, batch: Batch, step: int) -> Tensor:
         with self.device.autocast():
-            loss = self.workload.task.loss(self.network(batch), self._targets[batch.outputs])
+            loss = self.workload.steps[step].loss(
+                self.networks[step](batch), self._targets[step][batch.outputs]
+            )
         self.weights.backward(loss)
         return loss.detach()
 
     def validate(self) -> tuple[float, Scores]:
-        """The loss and scores on the validation split."""
-        task, examples, gold = self.workload.task, self.workload.validation, self.workload.gold
-        with self.device.autocast():
-            logits = infer(self.network, self._validation)
-        loss = task.loss(logits, torch.from_numpy(examples.targets.copy()))
-        return float(loss), task.score(gold, task.decode(gold, examples, logits))
+        """The steps' summed loss, each from the gold labels, and the scores of a real prediction."""
+        task, gold = self.workload.task, self.workload.gold
+        loss, found = 0.0, gold
+        for number, (step, examples) in enumerate(zip(task.steps, self.workload.validation, strict=True)):
+            with self.device.autocast():
+                logits = infer(self.networks[number], self._validation[number])
+                later = ask(step, self.networks[number], self._tokenizer, found) if number else None
+            if (examples.targets != IGNORE).any():
+                loss += float(step.loss(logits, torch.from_numpy(examples.targets.copy())))
+            found = step.decode(found, *(later or (examples, to_chances(examples, logits))))
+        return loss, task.measure.score(gold, found)
+
+    def shrink_unused_rows(self, factor: float) -> None:
+        for vocabulary in self.vocabularies:
+            vocabulary.decay *= factor
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.weights.values.clone(), self.vocabulary.decay if self.vocabulary else 1.0)
+        return Snapshot(self.weights.values.clone(), self.vocabularies[0].decay if self.vocabularies else 1.0)
 
     def restore(self, snapshot: Snapshot) -> None:
         self.weights.values.copy_(snapshot.values)
-        if self.vocabulary:
-            self.vocabulary.decay = snapshot.vocabulary_decay
+        for vocabulary in self.vocabularies:
+            vocabulary.decay = snapshot.vocabulary_decay
 
-    def whole_model(self) -> Any:
-        """A block within which the transformers model holds every trained weight."""
-        return self.vocabulary.written_back() if self.vocabulary else nullcontext()
+    @contextmanager
+    def whole_model(self) -> Iterator[None]:
+        """A block within which the transformers models hold every trained weight."""
+        with ExitStack() as stack:
+            for vocabulary in self.vocabularies:
+                stack.enter_context(vocabulary.written_back())
+            yield
 
     def save(self, folder: Path) -> None:
-        workload = self.workload
-        if self._tokenizer is None:
-            self._tokenizer = WordTokenizer(
-                load_tokenizer(workload.encoder.folder), workload.settings.max_length
-            )
+        task = self.workload.task
         with self.whole_model():
-            Checkpoint(
-                task_name=workload.task_name,
-                task=workload.task,
-                network=self.network,
-                tokenizer=self._tokenizer,
-            ).save(folder)
+            Checkpoint(task=task, networks=self.networks[: len(task.steps)], tokenizer=self._tokenizer).save(
+                folder
+            )

@@ -40,9 +40,10 @@ class FlatAdam:
             ]
         ]
 
-    def step(self, lr: float) -> None:
+    def step(self, lr: float, weight: float = 1) -> None:
+        """`weight` scales the gradients after clipping, which would otherwise undo it."""
         # The kernel divides the gradients by this as it reads them, so clipping takes no pass of its own.
-        excess = ((torch.linalg.vector_norm(self._gradients) + 1e-6) / self._clip).clamp(min=1)
+        excess = ((torch.linalg.vector_norm(self._gradients) + 1e-6) / self._clip).clamp(min=1) / weight
         for (values, gradients, means, squares), steps, decay in self._groups:
             adam(
                 values,

@@ -1,15 +1,17 @@
 """The `train` group, and the point that a trial trains."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Literal
 
 from ..errors import require
+from ..tasks.settings import Head
 
 Optimizer = Literal["adam", "adamw"]
 Schedule = Literal["linear", "cosine", "constant"]
 
 # torch's defaults, used when weight decay is not an axis.
 DEFAULT_WEIGHT_DECAY = {"adam": 0.0, "adamw": 0.01}
+DEFAULT_AUXILIARY_WEIGHT = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,10 +33,20 @@ class TrainSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Point:
-    """One combination of hyperparameters. `dropout` sets every rate, and `head_dropout` the head's alone."""
+class Variant:
+    """The axes that change a trial's network or its examples. None leaves one to the task."""
 
     model: str
+    fraction: float | None = None
+    head: Head | None = None
+    encoders: int | None = None
+    typed: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Point(Variant):
+    """One combination of hyperparameters. `dropout` sets every rate, and `head_dropout` the head's alone."""
+
     lr: float
     eps: float = 1e-8
     batch_size: int = 32
@@ -44,6 +56,11 @@ class Point:
     schedule: Schedule = "linear"
     dropout: float | None = None
     head_dropout: float | None = None
+    auxiliary_weight: float | None = None
+
+    @property
+    def variant(self) -> Variant:
+        return Variant(**{field.name: getattr(self, field.name) for field in fields(Variant)})
 
     @property
     def computation(self) -> "Point":

@@ -1,45 +1,59 @@
-"""The tokenised data of a sweep, for one encoder."""
+"""The tokenised data of a sweep, for one variant."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from ..corpus.document import Document
 from ..encoders.loading import Pretrained, load_tokenizer
 from ..encoders.tokens import WordTokenizer
-from ..tasks.task import Examples, Task, task_class
+from ..errors import InputError
+from ..tasks.task import Examples, Step, Task
 from .settings import TrainSettings
 
 
 @dataclass(frozen=True, kw_only=True)
 class Workload:
-    """All that a worker needs to train any point. It is made once a sweep."""
+    """All that a worker needs to train any point of a variant. It is made once a sweep."""
 
-    task_name: str
     task: Task
+    auxiliaries: Sequence[Step]
     encoder: Pretrained
     settings: TrainSettings
-    train: Examples
-    validation: Examples
+    # For each of `steps`.
+    train: Sequence[Examples]
+    # For each of the task's own steps.
+    validation: Sequence[Examples]
     gold: Sequence[Document]
 
     @classmethod
     def build(
         cls,
-        task_name: str,
+        task: Task,
         encoder: Pretrained,
         settings: TrainSettings,
         train: Sequence[Document],
         validation: Sequence[Document],
+        auxiliaries: Iterable[tuple[Step, Sequence[Document]]] = (),
     ) -> Self:
-        task = task_class(task_name).for_documents(train)
         tokenizer = WordTokenizer(load_tokenizer(encoder.folder), settings.max_length)
+        lessons = [*((step, train) for step in task.steps), *auxiliaries]
+        examples = [step.encode(step.lessons(documents), tokenizer) for step, documents in lessons]
+        if not all(len(each.sequences) for each in examples):
+            raise InputError(
+                f"the {len(train)} training texts give task={task.name} nothing to learn from within "
+                f"train.max_length={settings.max_length}; give more texts, or allow more tokens"
+            )
         return cls(
-            task_name=task_name,
             task=task,
+            auxiliaries=[step for step, _ in lessons[len(task.steps) :]],
             encoder=encoder,
             settings=settings,
-            train=task.encode(train, tokenizer),
-            validation=task.encode(validation, tokenizer),
+            train=examples,
+            validation=[step.encode(validation, tokenizer) for step in task.steps],
             gold=validation,
         )
+
+    @property
+    def steps(self) -> list[Step]:
+        return [*self.task.steps, *self.auxiliaries]

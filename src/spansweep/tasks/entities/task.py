@@ -6,56 +6,72 @@ from pathlib import Path
 from typing import Any, Self
 
 from torch import Tensor, nn
-from torch.nn import functional
 from transformers import AutoModelForTokenClassification
 
 from ...corpus.document import Document
 from ...encoders.loading import load_model
+from ...encoders.packing import Batch
 from ...encoders.tokens import WordTokenizer
-from ...scoring.scores import Scores, score
-from ..task import IGNORE, Examples, Network
+from ..network import Head, Network
+from ..task import Examples, Step, Task
 from .tags import tag_names, to_entities, to_tags
 
 
+class TagHead(Head):
+    def __init__(self, config: Any, *parts: nn.Module) -> None:
+        super().__init__()
+        self._spread = getattr(config, "initializer_range", 0.02)
+        self.parts = nn.Sequential(*parts)
+
+    def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
+        return self.parts(vectors)
+
+    def reset(self) -> None:
+        classifier: Any = self.classifier_layer
+        nn.init.normal_(classifier.weight, std=self._spread)
+        if classifier.bias is not None:
+            nn.init.zeros_(classifier.bias)
+
+
 @dataclass(frozen=True, kw_only=True)
-class Entities:
+class Entities(Task, Step):
+    name = "entities"
+
     types: Sequence[str]
 
     @classmethod
-    def for_documents(cls, train: Sequence[Document]) -> Self:
+    def for_documents(cls, train: Sequence[Document], symmetric: Sequence[str] = ()) -> Self:
         return cls(types=sorted({entity.type for document in train for entity in document.entities}))
+
+    @property
+    def steps(self) -> Sequence[Step]:
+        return [self]
 
     def encode(self, documents: Sequence[Document], tokenizer: WordTokenizer) -> Examples:
         sequences, words = tokenizer.encode([document.text for document in documents])
-        return Examples(sequences=sequences, words=words, targets=to_tags(documents, words, self.types))
+        targets = to_tags(documents, words, self.types)
+        return Examples(sequences=sequences, words=words, bounds=words.bounds, targets=targets)
 
-    def load_network(self, folder: Path) -> Network:
+    def load_networks(self, folders: Sequence[Path]) -> list[Network]:
+        """The head is transformers' own, so that a checkpoint is a stock token classifier."""
         names = tag_names(self.types)
         model = load_model(
             AutoModelForTokenClassification,
-            folder,
+            folders[0],
             id2label=dict(enumerate(names)),
             label2id={name: i for i, name in enumerate(names)},
         )
         # transformers' token classifiers apply their other modules in the order that they declare them.
-        return Network(model, nn.Sequential(*(m for m in model.children() if m is not model.base_model)))
+        parts = (each for each in model.children() if each is not model.base_model)
+        return [Network(model, TagHead(model.config, *parts))]
 
-    def reset_head(self, network: Network) -> None:
-        classifier: Any = [m for m in network.head.modules() if isinstance(m, nn.Linear)][-1]
-        nn.init.normal_(classifier.weight, std=getattr(network.pretrained.config, "initializer_range", 0.02))
-        if classifier.bias is not None:
-            nn.init.zeros_(classifier.bias)
+    def new_head(self, config: Any) -> Head:
+        return TagHead(config, nn.Dropout(0.1), nn.Linear(config.hidden_size, len(tag_names(self.types))))
 
-    def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
-        return functional.cross_entropy(logits.float(), targets, ignore_index=IGNORE)
-
-    def decode(self, documents: Sequence[Document], examples: Examples, logits: Tensor) -> list[Document]:
-        confidence, tags = logits.softmax(-1).max(-1)
+    def decode(self, documents: Sequence[Document], examples: Examples, chances: Tensor) -> list[Document]:
+        confidence, tags = chances.max(-1)
         found = to_entities(tags.numpy(), confidence.numpy(), examples.words, self.types)
         return [Document(d.text, entities) for d, entities in zip(documents, found, strict=True)]
-
-    def score(self, gold: Sequence[Document], predicted: Sequence[Document]) -> Scores:
-        return score(gold, predicted)
 
 
 TASK = Entities

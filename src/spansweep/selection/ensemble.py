@@ -1,0 +1,61 @@
+"""Which runs an ensemble averages, and whether that beats the winning run."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from ..corpus.document import Document
+from ..scoring.measure import Measure
+from ..serving.predictor import Predictor
+from ..tracking import artifacts
+from ..tracking.records import TrialRecord
+from .criterion import LEAST_SHARE_OF_BEST_F1, Criterion
+from .results import Ensemble
+from .settings import SelectSettings
+
+_FEWEST_MEMBERS = 3
+
+
+def choose_members(
+    winner: TrialRecord, trials: Sequence[TrialRecord], criterion: Criterion
+) -> list[TrialRecord]:
+    """The winner and each other finalist's best run. The next best runs make up at least three.
+
+    They are chosen by their own scores. Trying several sets would fit the validation split.
+    """
+    least = LEAST_SHARE_OF_BEST_F1 * (winner.f1 or 0)
+    usable = [each for each in criterion.order(trials) if each.has_checkpoint and (each.f1 or 0) > least]
+    finalists = {each.point.computation for each in trials if each.phase == "finalist"}
+    best = {winner.point.computation: winner}
+    for each in usable:
+        if each.point.computation in finalists:
+            best.setdefault(each.point.computation, each)
+    return list(dict.fromkeys([*best.values(), *usable]))[: max(_FEWEST_MEMBERS, len(best))]
+
+
+def load_members(members: Sequence[TrialRecord]) -> Predictor:
+    with ExitStack() as stack:
+        return Predictor(*(stack.enter_context(artifacts.reading(each.checkpoint_uri)) for each in members))
+
+
+def try_ensemble(
+    members: Sequence[TrialRecord], validation: Sequence[Document], settings: SelectSettings, measure: Measure
+) -> Ensemble:
+    # The winner is scored again, since it may have been validated at another precision.
+    single, together = (
+        measure.score(validation, list(load_members(runs).predict(validation)))
+        for runs in (members[:1], members)
+    )
+    return Ensemble(
+        run_ids=[each.run_id for each in members],
+        validation={"precision": together.precision, "recall": together.recall, "f1": together.f1},
+        single_f1=single.f1,
+        won=settings.score_of(together) > settings.score_of(single),
+    )
+
+
+def verdict(ensemble: Ensemble | None) -> str:
+    if ensemble is None:
+        return "No other run did well enough, and kept its checkpoint, to make an ensemble with it."
+    scores = f"has validation F1 {ensemble.validation['f1']:.4f} against its {ensemble.single_f1:.4f} alone"
+    outcome = "and is taken in its place" if ensemble.won else "and is not taken"
+    return f"An ensemble of {len(ensemble.run_ids)} runs {scores}, {outcome}."

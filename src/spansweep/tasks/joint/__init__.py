@@ -1,0 +1,9 @@
+"""Entities as spans, and then their relations, a pass for each subject."""
+
+from ...scoring.measure import Measure
+from ..settings import Traits
+
+TRAITS = Traits(
+    measure=Measure(of="relations"),
+    options=("entity_context", "relation_context", "auxiliary", "encoders", "typed"),
+)

@@ -1,0 +1,79 @@
+"""Find entities in raw text, and then the relations between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from ...corpus.document import Document
+from ...encoders.forward import PACKED, padded
+from ...errors import InputError
+from ..network import Network
+from ..relations.links import from_json, link_classes
+from ..relations.pairs import sentence_reach
+from ..task import Step, Task
+from .levitated import LevitatedPairs
+from .spans import Spans, nestings, widest_span
+
+
+@dataclass(frozen=True, kw_only=True)
+class Joint(Task):
+    name = "joint"
+
+    types: Sequence[str]
+    width: int
+    nestings: Sequence[Sequence[str]]
+    classes: Sequence[Sequence[Sequence[str]]]
+    symmetric: Sequence[str]
+    reach: int
+    encoders: int = 1
+    typed: bool = True
+    entity_context: int = 0
+    relation_context: int = 0
+
+    @classmethod
+    def for_documents(cls, train: Sequence[Document], symmetric: Sequence[str] = ()) -> Self:
+        return cls(
+            types=sorted({entity.type for document in train for entity in document.entities}),
+            width=widest_span(train),
+            nestings=nestings(train),
+            classes=link_classes(train, symmetric, one_way=False),
+            symmetric=symmetric,
+            reach=sentence_reach(train),
+        )
+
+    @cached_property
+    def steps(self) -> Sequence[Step]:
+        return [
+            Spans(
+                types=self.types,
+                width=self.width,
+                nestings=frozenset((outer, inner) for outer, inner in self.nestings),
+                context=self.entity_context,
+            ),
+            LevitatedPairs(
+                classes=from_json(self.classes),
+                symmetric=self.symmetric,
+                types=self.types if self.typed else (),
+                reach=self.reach,
+                context=self.relation_context,
+            ),
+        ]
+
+    @property
+    def encoder_count(self) -> int:
+        return self.encoders
+
+    def load_networks(self, folders: Sequence[Path]) -> list[Network]:
+        networks = super().load_networks(folders)
+        if networks[-1].encode is padded:
+            kind = networks[-1].pretrained.config.model_type
+            raise InputError(
+                f"task=joint cannot levitate markers in this {kind} model; "
+                f"take a standard encoder of one of these kinds: {', '.join(PACKED)}"
+            )
+        return networks
+
+
+TASK = Joint

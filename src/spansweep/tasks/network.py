@@ -1,0 +1,104 @@
+"""An encoder with a head."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import AutoModelForTokenClassification, PreTrainedModel
+
+from ..encoders.forward import choose_forward
+from ..encoders.kernels import use_fast_kernels
+from ..encoders.loading import load_model
+from ..encoders.packing import Batch
+
+# A new head's weights are kept this many times smaller than they act. Adam's steps do not shrink with them,
+# so the head learns this many times faster than the pretrained encoder.
+_GAIN = 5
+
+
+class Head(nn.Module):
+    """From the picked tokens' vectors and their batch to logits."""
+
+    # Whether it takes (picked, layers, size), and not only the last layer's (picked, size).
+    every_layer = False
+
+    @property
+    def classifier_layer(self) -> nn.Linear:
+        return [module for module in self.modules() if isinstance(module, nn.Linear)][-1]
+
+    def reset(self) -> None:
+        """Draw its first weights from torch's generator."""
+        for module in self.modules():
+            if hasattr(module, "reset_parameters"):
+                module.reset_parameters()  # type: ignore[operator]
+
+
+class QuestionHead(Head):
+    """A layer over a question's tokens side by side and its describing number, then a classifier.
+
+    Each token is projected once for each place that it can take, since many questions share it.
+    """
+
+    def __init__(self, *, size: int, tokens: int, numbers: int, width: int, classes: int, odds: float = 0):
+        """`odds` is the logit that class 0 starts with, where most questions have it."""
+        super().__init__()
+        self._tokens, self._odds = tokens, odds
+        self.dropout = nn.Dropout(0.1)
+        self.project = nn.Linear(size, tokens * width, bias=False)
+        self.numbers = nn.Embedding(numbers, width)
+        self.classifier = nn.Linear(width, classes)
+
+    def forward(self, vectors: Tensor, batch: Batch) -> Tensor:
+        hidden = self.numbers(batch.questions[:, -1])
+        for place, projected in enumerate(self.project(self.dropout(vectors)).chunk(self._tokens, -1)):
+            hidden = hidden + projected.index_select(0, batch.questions[:, place])
+        return self.classifier(functional.gelu(hidden * _GAIN)) * _GAIN
+
+    @torch.no_grad()
+    def reset(self) -> None:
+        super().reset()
+        self.numbers.weight.zero_()
+        self.classifier.bias.zero_()[0] = self._odds
+        for parameter in self.parameters():
+            parameter /= _GAIN
+
+
+class Network(nn.Module):
+    """A transformers model, run on packed batches: its encoder, then `head` on the picked tokens."""
+
+    def __init__(self, pretrained: PreTrainedModel, head: Head) -> None:
+        super().__init__()
+        self.pretrained = pretrained
+        self.head = head
+        self.eval()
+        self.encode = choose_forward(pretrained.base_model)
+        use_fast_kernels(self)
+
+    def forward(self, batch: Batch) -> Tensor:
+        if not self.head.every_layer:
+            return self.head(self.encode(self.pretrained.base_model, batch), batch)
+        earlier: list[Tensor] = []
+        last = self.encode(self.pretrained.base_model, batch, earlier)
+        return self.head(torch.stack([*earlier, last], 1), batch)
+
+
+def load_encoder(folder: Path) -> Any:
+    """Through its token classifier, which leaves out a pooler or a decoder."""
+    return load_model(AutoModelForTokenClassification, folder).base_model
+
+
+def encoders_of(networks: Iterable[Network]) -> list[PreTrainedModel]:
+    return list(dict.fromkeys(network.pretrained for network in networks))
+
+
+@torch.no_grad()
+def add_markers(encoder: Any, first: int, markers: Sequence[Sequence[Sequence[int]]]) -> None:
+    """Give the ids from `first` on embeddings. Each is a sum over texts, of the mean of a text's tokens."""
+    if first + len(markers) > len(encoder.get_input_embeddings().weight):
+        encoder.resize_token_embeddings(first + len(markers), mean_resizing=False)
+    table = encoder.get_input_embeddings().weight
+    for number, texts in enumerate(markers, first):
+        table[number] = torch.stack([table[list(tokens)].mean(0) for tokens in texts]).sum(0)
