@@ -1,5 +1,7 @@
 """Encoders with random weights, and texts to match, for checks that have no network."""
 
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +9,10 @@ import numpy as np
 import torch
 from transformers import AutoConfig, AutoModel, BertTokenizer
 
-from spansweep.corpus.document import Document, Entity
+from spansweep.corpus.document import Document, Entity, Relation
 from spansweep.encoders.loading import fetch
 from spansweep.encoders.settings import ModelSettings
-from spansweep.tasks.entities.task import Entities
+from spansweep.tasks.task import task_class
 from spansweep.training.settings import TrainSettings
 from spansweep.training.workload import Workload
 
@@ -74,9 +76,33 @@ def documents(count: int, vocabulary: int, seed: int) -> list[Document]:
     return result
 
 
-def workload(folder: Path, settings: TrainSettings, *, train: int, validation: int) -> Workload:
+def linked_documents(count: int, vocabulary: int, seed: int) -> list[Document]:
+    """As `documents`, three to an article. An entity is related to the next if their types differ."""
+    return [
+        replace(
+            document,
+            group=str(number // 3),
+            relations=tuple(
+                Relation(*((i, i + 1) if first.type < second.type else (i + 1, i)), "beside")
+                for i, (first, second) in enumerate(pairwise(document.entities))
+                if first.type != second.type
+            ),
+        )
+        for number, document in enumerate(documents(count, vocabulary, seed))
+    ]
+
+
+def workload(
+    folder: Path,
+    settings: TrainSettings,
+    *,
+    train: int,
+    validation: int,
+    task: str = "entities",
+    **options: Any,
+) -> Workload:
+    """`options` are fields of the task."""
     vocabulary = AutoConfig.from_pretrained(folder).vocab_size
-    splits = documents(train, vocabulary, seed=1), documents(validation, vocabulary, seed=2)
-    return Workload.build(
-        Entities.for_documents(splits[0]), fetch(ModelSettings(name=str(folder))), settings, *splits
-    )
+    splits = linked_documents(train, vocabulary, seed=1), linked_documents(validation, vocabulary, seed=2)
+    made = replace(task_class(task).for_documents(splits[0]), **options)
+    return Workload.build(made, fetch(ModelSettings(name=str(folder))), settings, *splits)

@@ -125,3 +125,21 @@ def test_amending_changes_only_what_is_named():
     assert Composer().amend(stored, []) == stored
     amended = Composer().amend(stored, ["space.lr=[1e-4,1e-3]", "seed=0"])
     assert amended == load("experiment=demo", "space.lr=[1e-4,1e-3]")
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["space.head=textcnn"], "space.head has no meaning for task=entities"),
+        (["task=relations", "space.encoders=[1,2]"], "space.encoders has no meaning for task=relations"),
+        (["task=relations", "task.head=dpcnn"], "did you mean space.head"),
+        (["task=relations", "space.head=[textcn]"], "did you mean textcnn"),
+        (["task=relations", "task.auxiliary=[entity]"], "did you mean entities"),
+        (["task=joint", "space.encoders=3"], "1 or 2"),
+        (["task=joint", "space.auxiliary_weight=[0.1,1]"], "nothing to weigh"),
+        (["data.fraction=[0,50]"], "data.fraction must be above 0 and at most 1"),
+    ],
+)
+def test_an_axis_that_cannot_work_is_refused(overrides, message):
+    with pytest.raises(InputError, match=message):
+        Composer().load(overrides)

@@ -1,10 +1,13 @@
+from pathlib import Path
+
 import pytest
 
 from spansweep.corpus.settings import DataSettings
 from spansweep.corpus.splits import text_hash
 from spansweep.errors import InputError
+from spansweep.scoring.measure import Measure
 from spansweep.stages.prepare import prepare, read_splits
-from spansweep.tracking.datasets import load_audit, save_dataset
+from spansweep.tracking.datasets import load_audit, load_splits, save_dataset
 from spansweep.tracking.store import Store
 
 
@@ -51,3 +54,13 @@ def test_no_text_crosses_carved_splits(tmp_path):
     splits = read_splits(DataSettings(train=f"[{tmp_path}/a,{tmp_path}/b]"))
     hashes = [{text_hash(document.text) for document in documents} for documents in splits.values()]
     assert sum(map(len, hashes)) == 100
+
+
+def test_auxiliary_texts_are_stored_without_those_that_are_held_out(store):
+    demo = str(Path(__file__).parents[2] / "conf" / "data" / "demo.jsonl")
+    prepared = prepare(DataSettings(train=demo, auxiliary=demo))
+    splits = load_splits(store, prepared.dataset_id, "train")
+    assert splits["auxiliary"] == splits["train"]
+    assert prepared.dataset_id != prepare(DataSettings(train=demo)).dataset_id
+    with pytest.raises(InputError, match="no relations in its 601 texts"):
+        prepare(DataSettings(train=demo), measure=Measure(of="relations"))

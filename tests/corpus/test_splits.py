@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spansweep.corpus.document import Document
-from spansweep.corpus.splits import complete_splits, text_hash
+from spansweep.corpus.splits import complete_splits, sample, text_hash
 from spansweep.errors import InputError
 
 
@@ -59,3 +59,11 @@ def test_only_the_missing_split_is_carved_and_it_shares_nothing_with_the_given_o
 def test_an_empty_split_is_refused():
     with pytest.raises(InputError, match="split empty"):
         complete_splits({"train": texts(2)})
+
+
+@given(st.sets(st.text(min_size=1), min_size=1), st.floats(0.01, 1), st.floats(0.01, 1))
+def test_a_smaller_share_of_the_texts_lies_within_a_larger_one(texts, first, second):
+    documents = [Document(text) for text in sorted(texts)]
+    small, large = sample(documents, min(first, second)), sample(documents, max(first, second))
+    assert small == [document for document in large if document in small]
+    assert abs(len(large) - max(first, second) * len(documents)) < 1

@@ -77,3 +77,18 @@ def test_offsets_slice_the_callers_string_at_word_edges(service, texts):
 def test_a_text_past_the_limit_is_refused(service):
     with pytest.raises(InputError, match="limit"):
         service.predict(["a" * (MAX_CHARACTERS + 1)])
+
+
+@pytest.mark.parametrize(
+    ("rest", "message"),
+    [
+        ({}, "relations between given entities"),
+        ({"entities": [{"start": 0, "end": 9}]}, "item 1, entity 0 needs 0 <= start < end <= 4"),
+        ({"entities": [[0, 2]]}, "entity 0 needs"),
+        ({"entities": [{"start": 0, "end": 2, "text": "cm"}]}, "its offsets give 'Ac'"),
+        ({"entities": [{"start": 0, "end": 2}], "pairs": [[0, 1]]}, "a pair is two of its 1 entities"),
+    ],
+)
+def test_given_entities_must_lie_in_their_text(rest, message):
+    with pytest.raises(InputError, match=message):
+        to_documents([{"text": "Acme", **rest}], with_entities=True)

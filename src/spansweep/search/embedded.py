@@ -25,6 +25,8 @@ _ENVIRONMENT = ENVIRONMENT | {
     "RAY_enable_metrics_collection": "0",
     "RAY_task_events_report_interval_ms": "0",
     "RAY_enable_worker_prestart": "0",
+    # At Ray's default of 15, a trial all but stops while any other program is busy.
+    "RAY_worker_niceness": "0",
 }
 
 

@@ -57,7 +57,8 @@ class Learner:
         self.vocabularies: list[SlicedVocabulary] = []
         for encoder in encoders_of(self.networks):
             if sliced and type(embedding := encoder.get_input_embeddings()) is nn.Embedding:
-                ids = np.concatenate([examples.sequences.ids for examples in workload.train])
+                own = zip(workload.train, self.networks, strict=True)
+                ids = np.concatenate([each.sequences.ids for each, net in own if net.pretrained is encoder])
                 self.vocabularies.append(SlicedVocabulary(encoder, embedding.weight, ids))
         trained = [parameter for parameter in self.model.parameters() if parameter.requires_grad]
         self.weights = FlatWeights([*(vocabulary.rows for vocabulary in self.vocabularies), *trained])

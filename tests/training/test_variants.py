@@ -1,0 +1,104 @@
+"""Trials of tasks with several steps, variants and auxiliary steps."""
+
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+import torch
+
+from benchmarks import synthetic
+from spansweep.serving.predictor import Predictor
+from spansweep.tasks.auxiliary import auxiliary_steps
+from spansweep.tasks.checkpoint import save_ensemble
+from spansweep.training.learner import Learner
+from spansweep.training.settings import Point, TrainSettings
+from spansweep.training.trial import Trial, epoch_batches
+from spansweep.training.workload import Workload
+
+POINT = Point(model="small", lr=5e-3, batch_size=8, dropout=0)
+SETTINGS = TrainSettings(epochs=6, max_length=48, device="cpu")
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    options = synthetic.ARCHITECTURES["bert"] | {
+        "vocab_size": 40,
+        "initializer_range": 0.02,
+        "num_hidden_layers": 2,
+    }
+    return synthetic.save_encoder(tmp_path_factory.mktemp("encoder"), "bert", options)
+
+
+def train(workload, folder, point=POINT, seed=0):
+    trial = Trial(Learner(workload), point, seed)
+    for _ in range(workload.settings.epochs):
+        trial.train_epoch()
+    trial.save_best(folder)
+    return trial
+
+
+@pytest.mark.parametrize(
+    ("task", "options"),
+    [
+        ("relations", {"head": "markers"}),
+        ("relations", {"head": "textcnn"}),
+        ("relations", {"head": "dpcnn"}),
+        ("joint", {"typed": False, "entity_context": 4, "relation_context": 4}),
+        ("joint", {"encoders": 2}),
+    ],
+    ids=str,
+)
+def test_it_learns_and_its_checkpoint_scores_as_it_did(encoder, tmp_path, task, options):
+    workload = synthetic.workload(encoder, SETTINGS, train=64, validation=24, task=task, **options)
+    best = train(workload, tmp_path).best
+    assert best.scores.f1 > 0.3
+    assert (
+        workload.task.measure.score(workload.gold, list(Predictor(tmp_path).predict(workload.gold)))
+        == best.scores
+    )
+    assert len(list(tmp_path.rglob("model.safetensors"))) == options.get("encoders", 1)
+
+
+def test_auxiliary_steps_move_the_encoder_by_their_weight_and_leave_no_head(encoder, tmp_path):
+    alone = synthetic.workload(encoder, replace(SETTINGS, epochs=1), train=16, validation=8, task="relations")
+    texts, other = synthetic.linked_documents(16, 40, seed=1), synthetic.linked_documents(200, 40, seed=3)
+    steps = auxiliary_steps(["entities", "related"], texts, other)
+    shared = Workload.build(alone.task, alone.encoder, alone.settings, texts, alone.gold, steps)
+    batches = Counter(step for step, _ in epoch_batches(shared, POINT, 0, 1))
+    assert len(batches) == 4
+    assert batches[3] == batches[0] < len(shared.train[3].sequences) / POINT.batch_size
+
+    def chances(workload, weight):
+        train(workload, tmp_path, replace(POINT, auxiliary_weight=weight))
+        return torch.cat([torch.from_numpy(each) for each in Predictor(tmp_path).probabilities(alone.gold)])
+
+    plain, light, heavy = chances(alone, None), chances(shared, 0.1), chances(shared, 1)
+    torch.testing.assert_close(chances(shared, 0), plain, atol=1e-3, rtol=0)
+    assert min(torch.dist(plain, light), torch.dist(light, heavy)) > 0.01
+
+
+@pytest.mark.parametrize("task", ["entities", "relations", "joint"])
+def test_an_ensemble_averages_members_whose_tokenizers_differ(encoder, tmp_path, task):
+    # With the smaller vocabulary some words are one unknown token, so the two cut other windows.
+    other = synthetic.save_encoder(
+        tmp_path / "other", "roberta", synthetic.ARCHITECTURES["roberta"] | {"vocab_size": 20}
+    )
+    first = synthetic.workload(
+        encoder, replace(SETTINGS, epochs=1, max_length=24), train=16, validation=12, task=task
+    )
+    second = Workload.build(
+        first.task, replace(first.encoder, folder=other), first.settings, first.gold, first.gold
+    )
+    assert len(first.validation[0].sequences.ids) != len(second.validation[0].sequences.ids)
+    folders = [tmp_path / "first", tmp_path / "second"]
+    for workload, folder in zip((first, second), folders, strict=True):
+        train(workload, folder)
+    save_ensemble(folders, tmp_path / "both")
+    one, two, both = (
+        list(Predictor(each).probabilities(first.gold)) for each in (*folders, tmp_path / "both")
+    )
+    for a, b, mean in zip(one, two, both, strict=True):
+        torch.testing.assert_close(mean, (a + b) / 2)
+    assert [each.text for each in Predictor(tmp_path / "both").predict(first.gold)] == [
+        each.text for each in first.gold
+    ]
