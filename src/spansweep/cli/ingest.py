@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from ..documents.blocks import Failure, Options, failure_lines, printable
+from ..documents.blocks import Failure, Options, Progress, failure_lines, printable
 from ..documents.kinds import require_extra
 from ..errors import InputError
 from ..report.wording import counted
@@ -117,17 +117,19 @@ def check_output(path: Path, *, force: bool) -> None:
 
 
 @contextmanager
-def progress_bars() -> Iterator[Callable[[str], Callable[[int, int], None]]]:
+def progress_bars() -> Iterator[Callable[[str], Progress]]:
     """On standard error: a bar for each thing that is counted, or in a log a line now and then."""
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich import progress
 
     console = printing.console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    bars = Progress(
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    bars = progress.Progress(
         *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
     )
 
-    def counter(name: str) -> Callable[[int, int], None]:
+    def counter(name: str) -> Progress:
+        if not bars.disable:
+            bars.start()
         task, said = bars.add_task(name, total=None), time.monotonic()
 
         def update(done: int, total: int) -> None:
@@ -139,7 +141,6 @@ def progress_bars() -> Iterator[Callable[[str], Callable[[int, int], None]]]:
 
         return update
 
-    bars.start()
     try:
         yield counter
     finally:

@@ -1,14 +1,25 @@
-"""The command that runs a model over texts."""
+"""The command that runs a model over texts and documents."""
 
-import json
-import sys
-from typing import Annotated
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .files import DataOverrides, data_settings
+from ..documents.blocks import Options, printable
+from ..errors import InputError
+from ..report.wording import counted, listed
+from . import printing
+from .files import data_settings
+from .ingest import Columns, Force, OcrLanguage, WorkerCount, check_output, left_out, progress_bars
+
+if TYPE_CHECKING:
+    from ..labeling.taxonomy import Taxonomy
 
 app = typer.Typer()
+
+_OVERRIDE = re.compile(r"[+~]?[\w.]+=")
 
 
 @app.command()
@@ -16,17 +27,96 @@ def predict(
     model: Annotated[
         str, typer.Argument(metavar="MODEL", help="NAME, models:/NAME@champion, or a checkpoint folder.")
     ],
-    source: Annotated[
-        str, typer.Argument(metavar="INPUT", help="A text a line, a labelled file, or - for standard input.")
+    arguments: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="INPUT... [data.KEY=VALUE]...",
+            help="Documents, folders, passages, a text a line, labelled files, or - for standard input.",
+        ),
     ],
-    overrides: DataOverrides = None,
+    outputs: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write .jsonl, a .csv of entities or an .html page. May be repeated.",
+        ),
+    ] = None,
+    registers: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--register", metavar="FILE", help="Write a risk register as .csv or .html. May be repeated."
+        ),
+    ] = None,
+    taxonomies: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--taxonomy", metavar="NAME", help="The register's preset or YAML file. Default: construction."
+        ),
+    ] = None,
+    columns: Columns = None,
+    ocr_language: OcrLanguage = "eng",
+    workers: WorkerCount = None,
+    force: Force = False,
     as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
-    """Find entities, and print a JSON line for each text."""
-    from ..formats.reading import read_unlabelled
+    """Find entities and relations, and print a JSON line for each text or write files."""
+    from ..stages import predict_files
 
-    texts = read_unlabelled(source, data_settings(overrides))
-    from ..stages.predict import predict as predict_texts
+    outputs, registers = outputs or [], registers or []
+    written = [*outputs, *registers]
+    _check_suffixes("--output", outputs, predict_files.OUTPUT_SUFFIXES)
+    _check_suffixes("--register", registers, predict_files.REGISTER_SUFFIXES)
+    if len({path.resolve() for path in written}) < len(written):
+        raise InputError("--output and --register name the same file twice")
+    for path in written:
+        check_output(path, force=force)
+    taxonomy = _taxonomy(taxonomies, needed=bool(registers))
+    overrides = [each for each in arguments if _OVERRIDE.match(each) and not Path(each).exists()]
+    if not (names := [each for each in arguments if each not in overrides]):
+        raise InputError("name an INPUT: a file, a folder, or - for standard input")
+    options = Options(columns=tuple(columns or ()), ocr_language=ocr_language)
+    inputs = predict_files.Inputs(names, options, data_settings(overrides))
+    for path in written:
+        inputs.refuse_as_output(path)
+    with progress_bars() as progress:
+        predictions = predict_files.predict_placed(model, inputs.read(workers, progress))
+        if written:
+            result = predict_files.write_predictions(predictions, outputs, registers, taxonomy)
+        else:
+            predict_files.print_predictions(predictions)
+    failed = [failure.to_json() for failure in inputs.tally.failed]
+    for line in left_out({"failed": failed, "skipped": list(map(str, inputs.found.skipped))}):
+        printing.say(line)
+    for line in _predicted(result, written, taxonomy) if written else ():
+        printing.say(line)
 
-    for document in predict_texts(model, texts):
-        sys.stdout.buffer.write(json.dumps(document.to_json(), ensure_ascii=False).encode() + b"\n")
+
+def _check_suffixes(option: str, paths: Sequence[Path], suffixes: Sequence[str]) -> None:
+    for path in paths:
+        if path.suffix.lower() not in suffixes:
+            raise InputError(f"{option} {path}: the name must end in one of {' '.join(suffixes)}")
+
+
+def _taxonomy(names: list[str] | None, *, needed: bool) -> "Taxonomy":
+    from ..labeling.taxonomy_files import load_taxonomy
+
+    if names and not needed:
+        raise InputError("--taxonomy is for a risk register; add --register FILE")
+    taxonomy = load_taxonomy(names or ["construction"] * needed)
+    if names and not taxonomy.with_role("risk"):
+        raise InputError(f"--taxonomy {' '.join(names)}: a register needs a type with `role: risk`")
+    return taxonomy
+
+
+def _predicted(result: printing.Result, written: Sequence[Path], taxonomy: "Taxonomy") -> Iterator[str]:
+    types, risks = result["types"], result["risks"]
+    if risks == 0 and types:
+        yield printable(
+            f"The register is empty: the taxonomy's risks have the type "
+            f"{listed(each.name for each in taxonomy.with_role('risk'))}, and the model found {listed(types)}."
+        )
+    events = "" if risks is None else f", with {counted(risks, 'risk event')},"
+    entities = f"{types.total():,} {'entity' if types.total() == 1 else 'entities'}"
+    yield f"Wrote {entities}{events} from {counted(result['texts'], 'text')} to {listed(map(str, written))}."

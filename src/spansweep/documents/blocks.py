@@ -1,12 +1,17 @@
-"""What a reader finds in a document, in reading order."""
+"""What a reader is asked for, and what it gives: blocks of text in reading order, or a failure."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from ..errors import InputError
+from .kinds import READERS
+
 CELL_SEPARATOR = " | "
 Kind = Literal["paragraph", "row", "lines", "wrapped"]
+# Takes how many are done, and of how many.
+Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +57,21 @@ class Part:
     path: Path
     options: Options
     pages: range = range(1, 2)
+
+
+@dataclass(kw_only=True)
+class Tally:
+    """What has been read so far."""
+
+    documents: int = 0
+    passages: int = 0
+    failed: list[Failure] = field(default_factory=list)
+
+    def require_passages(self) -> None:
+        if not self.passages:
+            causes = "".join(f"\n  {line}" for line in failure_lines(self.failed))
+            kinds = f"; found no file that ends in {' '.join(READERS)}"
+            raise InputError(f"no document could be read{f':{causes}' if causes else kinds}")
 
 
 def table_row(cells: list[str], *, page: int | None = None, row: int | None = None) -> Block:

@@ -1,5 +1,6 @@
 """The words of a printed page, from a PDF or from OCR, as paragraphs and table rows."""
 
+import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -52,8 +53,8 @@ def _body(boxes: Sequence[Box], height: float) -> tuple[float, float]:
     inner = [box for box in boxes if not is_near_edge(box, height)]
     # A page of one or two lines has no header.
     top, bottom = min(box.top for box in inner or boxes), max(box.bottom for box in inner or boxes)
+    gap = _PARAGRAPH_GAP * statistics.median(box.height for box in boxes)
     for box in sorted(boxes, key=lambda box: abs(box.top - height / 2)):
-        gap = _PARAGRAPH_GAP * box.height
         if top - gap < box.bottom and box.top < bottom + gap:
             top, bottom = min(top, box.top), max(bottom, box.bottom)
     return top, bottom + 1e-6

@@ -7,10 +7,9 @@ from typing import Any
 from ..errors import InputError, RunError
 from ..formats.passages import Passage, Source
 from ..labeling.taxonomy import words_key
-from .blocks import Block, Failure
+from .blocks import Block, Failure, Progress, Tally
 from .cutting import passages, sentences
 from .news_api import NewsApi
-from .reading import Progress, Tally
 from .web_page import markup_blocks
 
 # The API gives the first 200 characters of the content, and cuts a long description.

@@ -2,8 +2,8 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from importlib import import_module
 from itertools import groupby
 from pathlib import Path
@@ -11,29 +11,12 @@ from types import ModuleType
 
 from ..errors import InputError, first_line
 from ..formats.passages import Passage, Source
-from .blocks import Block, Failure, Options, Part, failure_lines
+from .blocks import Block, Failure, Options, Part, Progress, Tally
 from .cutting import passages
 from .kinds import READERS, reader_of
 from .workers import Workers
 
-# Takes the pages that are done, and their total.
-Progress = Callable[[int, int], None]
 _CRASHED = "its reader crashed or ran out of memory"
-
-
-@dataclass(kw_only=True)
-class Tally:
-    """What has been read so far."""
-
-    documents: int = 0
-    passages: int = 0
-    failed: list[Failure] = field(default_factory=list)
-
-    def require_passages(self) -> None:
-        if not self.passages:
-            causes = "".join(f"\n  {line}" for line in failure_lines(self.failed))
-            kinds = f"; found no file that ends in {' '.join(READERS)}"
-            raise InputError(f"no document could be read{f':{causes}' if causes else kinds}")
 
 
 def read_files(

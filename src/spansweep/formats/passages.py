@@ -74,10 +74,18 @@ def parse_passages(file: files.Source) -> Iterator[Passage]:
     for line, item, record in json_values(file):
         if not isinstance(record, dict) or not isinstance(record.get("text"), str):
             raise file.error(line, 'expected {"text": ..., "source": ...}, as `ingest` writes', item)
-        source = Source.from_json(record.get("source"))
-        if source and isinstance(record.get("format"), int):
-            check_format(file.name, record["format"], FORMAT)
-        yield Passage(text=record["text"], source=source or Source(file=file.name, row=item or line))
+        source = source_of(record, file.name) or Source(file=file.name, row=item or line)
+        yield Passage(text=record["text"], source=source)
+
+
+def source_of(record: object, file: str) -> Source | None:
+    """The source in a line of `file`, if spansweep wrote one."""
+    if not isinstance(record, dict):
+        return None
+    source = Source.from_json(record.get("source"))
+    if source and isinstance(record.get("format"), int):
+        check_format(file, record["format"], FORMAT)
+    return source
 
 
 def write_passages(passages: Iterable[Passage], path: Path) -> None:

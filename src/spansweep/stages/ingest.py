@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..documents.blocks import Options
+from ..documents.blocks import Options, Progress, Tally
 from ..documents.kinds import find_files
 from ..documents.news import News
 from ..documents.news_api import NewsApi, Search
-from ..documents.reading import Progress, Tally, read_files
+from ..documents.reading import read_files
 from ..errors import InputError
 from ..formats.passages import Passage, write_passages
 
