@@ -113,9 +113,9 @@ def _taxonomy(names: list[str] | None, *, needed: bool) -> "Taxonomy":
 def _predicted(result: printing.Result, written: Sequence[Path], taxonomy: "Taxonomy") -> Iterator[str]:
     types, risks = result["types"], result["risks"]
     if risks == 0 and types:
+        wanted = listed(each.name for each in taxonomy.with_role("risk"))
         yield printable(
-            f"The register is empty: the taxonomy's risks have the type "
-            f"{listed(each.name for each in taxonomy.with_role('risk'))}, and the model found {listed(types)}."
+            f"The register is empty: risks have the type {wanted}; the model found {listed(types)}."
         )
     events = "" if risks is None else f", with {counted(risks, 'risk event')},"
     entities = f"{types.total():,} {'entity' if types.total() == 1 else 'entities'}"

@@ -11,6 +11,7 @@ import regex
 from .blocks import CELL_SEPARATOR, Block, Kind
 from .cutting import LIST_MARKER, ends_sentence, runs_on
 from .order import MAX_BOXES, Box, reading_order
+from .rules import Cell, fill_rows
 
 # The share of a page's height, at its top and at its foot, that may hold a header or a footer.
 _MARGIN = 0.1
@@ -20,15 +21,16 @@ _PARAGRAPH_GAP = 0.7
 
 
 def page_blocks(
-    words: Sequence[Box], rows: Sequence[Sequence[Sequence[Box]]], page: int, height: float
+    words: Sequence[Box], ruled: Iterable[Sequence[Cell]], page: int, height: float
 ) -> list[Block]:
-    """`words` come in the order in which the page draws them. `rows` are the cells of its ruled tables."""
-    if not words and not rows:
+    """`words` come in the order in which the page draws them. `ruled` are the rows of its ruled tables."""
+    if not words:
         return []
     known = frozenset(regex.findall(r"\p{L}+", " ".join(word.text for word in words).lower()))
+    words, rows = fill_rows(words, ruled)
     boxes = _unruled_rows(list(_paragraphs(_lines(words), known)))
     for cells in rows:
-        text = CELL_SEPARATOR.join(_joined(_lines(cell), known) for cell in cells if cell)
+        text = CELL_SEPARATOR.join(_joined(_lines(cell), known) for cell in cells)
         boxes.append(_around([word for cell in cells for word in cell], text, is_row=True))
     top, bottom = _body(boxes, height)
     body = [box for box in boxes if top <= box.top < bottom]
@@ -91,7 +93,12 @@ def _follows(line: list[Box], word: Box) -> bool:
 
 
 def _paragraphs(lines: Sequence[Box], known: frozenset[str]) -> Iterator[Box]:
-    for stack in _stacks(lines):
+    stacks = _stacks(lines)
+    narrow = [stack for stack in stacks if len(stack) >= 3 and all(map(_is_short, stack))]
+    for stack in stacks:
+        if stack in narrow and _is_table_column(stack, narrow):
+            yield from stack
+            continue
         left, right = min(line.left for line in stack), max(line.right for line in stack)
         cuts = [i for i in range(1, len(stack)) if _ends_paragraph(stack[i - 1], stack[i], right)]
         for start, end in pairwise([0, *cuts, len(stack)]):
@@ -99,6 +106,17 @@ def _paragraphs(lines: Sequence[Box], known: frozenset[str]) -> Iterator[Box]:
             is_full = last.text.count(" ") >= 3 and right - last.right < (right - left) / 5
             paragraph = _around(stack[start:end], _joined(stack[start:end], known), lines=end - start)
             yield replace(paragraph, is_full=is_full and (len(stack) > 1 or last.text.count(" ") >= 7))
+
+
+def _is_short(box: Box) -> bool:
+    return box.lines == 1 and box.text.count(" ") < 6
+
+
+def _is_table_column(stack: list[Box], narrow: list[list[Box]]) -> bool:
+    """Others match it line for line, and one of them is plainly no sentence."""
+    matching = [other for other in narrow if len(other) == len(stack) and other[0].is_beside(stack[0])]
+    is_prose = (any(runs_on(a.text, b.text) for a, b in pairwise(other)) for other in matching)
+    return len(matching) > 1 and not all(is_prose)
 
 
 def _stacks(lines: Sequence[Box]) -> list[list[Box]]:
@@ -170,7 +188,7 @@ def _across_columns(groups: list[list[Box]]) -> list[list[Box]]:
     """Some tables are drawn a column at a time. Three rows of short cells under each other make one."""
     levels: list[list[int]] = []
     for index, group in enumerate(groups):
-        if all(box.lines == 1 and box.text.count(" ") < 6 for box in group):
+        if all(map(_is_short, group)):
             level = next((level for level in levels if groups[level[0]][0].is_beside(group[0])), None)
             if level is None:
                 levels.append(level := [])

@@ -58,8 +58,8 @@ class NewsApi:
         self._parameters = {
             "language": search.language,
             "domains": search.domains,
-            "from": search.since and search.since.isoformat(),
-            "to": search.until and f"{search.until.isoformat()}T23:59:59",
+            "from": search.since.isoformat() if search.since else None,
+            "to": f"{search.until.isoformat()}T23:59:59" if search.until else None,
             "sortBy": "relevancy",
         }
         # A small limit is shared among the queries.

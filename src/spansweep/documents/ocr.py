@@ -15,6 +15,7 @@ from ..errors import InputError, first_line
 from .blocks import Block
 from .layout import page_blocks
 from .order import Box
+from .rules import pictured_rows
 
 # An A2 page at 300 dots an inch. Tesseract's time and memory grow with the area.
 MAX_PIXELS = 35_000_000
@@ -43,7 +44,7 @@ def recognise(image: Image.Image, page: int, language: str) -> list[Block]:
             if _confidence(again := _lines(turned, language)) > _confidence(lines) - 5:
                 image, lines = turned, again
     words = [word.box for line in lines if _confidence([line]) >= _NOISE for word in line]
-    return page_blocks(words, [], page, image.height)
+    return page_blocks(words, pictured_rows(image), page, image.height)
 
 
 def _confidence(lines: list[list[_Word]]) -> float:

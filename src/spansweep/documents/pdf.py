@@ -2,19 +2,24 @@
 
 import io
 import logging
+import math
+import statistics
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import pdfplumber
 import pypdfium2
 from pdfplumber.page import Page
+from pdfplumber.utils import extract_words, objects_to_rect
 
 from ..errors import InputError
 from .blocks import Block, Failure, Part
 from .layout import is_near_edge, page_blocks
 from .ocr import MAX_PIXELS, recognise
 from .order import Box
+from .rules import Cell
 
 PAGES_IN_A_PART = 8
 _DOTS_PER_POINT = 300 / 72
@@ -22,6 +27,8 @@ _DOTS_PER_POINT = 300 / 72
 _MAX_RULES = 5000
 # Letters that were turned into outlines are a curve or two each.
 _OUTLINED_TEXT = 20
+# A gap of this share of the font's size divides words, since some writers draw no spaces.
+_WORD_GAP = 0.15
 # What pdfminer gives for a glyph whose font does not say which character it is.
 _UNMAPPED = "(cid:"
 
@@ -38,7 +45,9 @@ def read(part: Part) -> Iterator[Block | Failure]:
     with _open(part.path) as document, pdfplumber.open(_excerpt(document, part.pages)) as excerpt:
         for number, page in zip(part.pages, excerpt.pages, strict=True):
             try:
-                yield from _text_layer(page, number) or _scan(document[number - 1], number, part, page)
+                yield from _upright_text(document, page, number) or _scan(
+                    document[number - 1], number, part, page
+                )
             except InputError as error:
                 yield Failure(file=str(part.path), page=number, reason=str(error))
             page.close()
@@ -67,15 +76,40 @@ def _excerpt(document: pypdfium2.PdfDocument, pages: range) -> io.BytesIO:
     return data
 
 
+def _upright_text(document: pypdfium2.PdfDocument, page: Page, number: int) -> list[Block]:
+    """A wide table is often printed on its side."""
+    turns = statistics.mode(map(_quarter_turns, page.chars)) if page.chars else 0
+    if not turns:
+        return _text_layer(page, number)
+    original = document[number - 1]
+    original.set_rotation((original.get_rotation() + 90 * turns) % 360)
+    with pdfplumber.open(_excerpt(document, range(number, number + 1))) as turned:
+        return _text_layer(turned.pages[0], number)
+
+
+def _quarter_turns(char: dict[str, Any]) -> int:
+    """Anticlockwise."""
+    return round(math.atan2(char["matrix"][1], char["matrix"][0]) / (math.pi / 2)) % 4
+
+
 def _text_layer(page: Page, number: int) -> list[Block]:
     """Nothing for a scan, which may have been stamped with a number or a name in its margin."""
     chars = [char for char in page.chars if not char["text"].startswith(_UNMAPPED)]
     # Some writers make bold type by drawing each letter twice.
-    chars = list({(char["text"], round(char["x0"]), round(char["top"])): char for char in chars}.values())
-    found = pdfplumber.utils.extract_words(chars, use_text_flow=True, x_tolerance_ratio=0.15)
+    chars = list({(c["text"], round(c["x0"]), round(c["top"])): c for c in chars}.values())
+    found = []
+    for baseline, run in groupby(
+        chars, key=lambda c: round(c["matrix"][4]) if _quarter_turns(c) % 2 else None
+    ):
+        if baseline is None:
+            found += extract_words(list(run), use_text_flow=True, x_tolerance_ratio=_WORD_GAP)
+        else:
+            # A line that stands on end is taken as one word.
+            line = list(run)
+            found.append({**objects_to_rect(line), "text": "".join(char["text"] for char in line)})
     top = page.bbox[1]
     words = [
-        Box(text=w["text"], left=w["x0"], right=w["x1"], top=w["top"] - top, bottom=w["bottom"] - top)
+        Box(text=w["text"].strip(), left=w["x0"], right=w["x1"], top=w["top"] - top, bottom=w["bottom"] - top)
         for w in found
         if w["text"].strip()
     ]
@@ -84,18 +118,10 @@ def _text_layer(page: Page, number: int) -> list[Block]:
         is_picture and all(is_near_edge(word, page.height) for word in words)
     ):
         return []
-    rows = []
-    for cells in _ruled_rows(page):
-        row = [[word for word in words if _is_inside(word, cell, top)] for cell in cells]
-        # A frame around prose has one cell.
-        if sum(map(bool, row)) > 1:
-            rows.append(row)
-            taken = {id(word) for cell in row for word in cell}
-            words = [word for word in words if id(word) not in taken]
-    return page_blocks(words, rows, number, page.height)
+    return page_blocks(words, _ruled_rows(page), number, page.height)
 
 
-def _ruled_rows(page: Page) -> list[list[tuple[float, ...]]]:
+def _ruled_rows(page: Page) -> list[list[Cell]]:
     def is_rule(shape: dict[str, Any]) -> bool:
         # Word shades a cell line by line, and the edges of that shading divide nothing.
         return shape["object_type"] != "rect" or shape["stroke"] or min(shape["width"], shape["height"]) < 3
@@ -103,15 +129,9 @@ def _ruled_rows(page: Page) -> list[list[tuple[float, ...]]]:
     if not 0 < len(page.lines) + len(page.rects) + len(page.curves) <= _MAX_RULES:
         return []
     tables = page.filter(is_rule).find_tables()
-    return [[cell for cell in row.cells if cell] for table in tables for row in table.rows]
-
-
-def _is_inside(word: Box, cell: tuple[float, ...], page_top: float) -> bool:
-    left, top, right, bottom = cell
-    return (
-        left <= (word.left + word.right) / 2 < right
-        and top <= page_top + (word.top + word.bottom) / 2 < bottom
-    )
+    top = page.bbox[1]
+    rows = (filter(None, row.cells) for table in tables for row in table.rows)
+    return [[Cell(left, y0 - top, right, y1 - top) for left, y0, right, y1 in row] for row in rows]
 
 
 def _scan(page: pypdfium2.PdfPage, number: int, part: Part, parsed: Page) -> list[Block]:
