@@ -1,3 +1,5 @@
+import shutil
+
 import pypdfium2
 import pytest
 from PIL import Image
@@ -17,6 +19,7 @@ ROWS = [
     ["Acme Pty Ltd", "Steel beams", "$12,000"],
     ["Orica", "Cement", "$900"],
 ]
+needs_tesseract = pytest.mark.skipif(not shutil.which("tesseract"), reason="Tesseract is not installed")
 
 
 def one_line(text):
@@ -51,7 +54,9 @@ def test_a_row_with_no_rules_stays_together(read, pdf, by_column):
     assert [passage.text for passage in found] == [" | ".join(row) for row in ROWS]
 
 
-@pytest.mark.parametrize("form", ["typed", "on its side", "scanned askew"])
+@pytest.mark.parametrize(
+    "form", ["typed", "on its side", pytest.param("scanned askew", marks=needs_tesseract)]
+)
 def test_a_ruled_row_stays_together_in_its_place(read, pdf, tmp_path, form):
     style = [("GRID", (0, 0), (-1, -1), 0.5, "black")]
     table = Table([*ROWS, ["Boral\nLimited", LEFT, "$500"]], colWidths=[100, 200, 80], style=style)
@@ -106,6 +111,7 @@ def test_a_form_gives_what_was_typed_into_it(read, pdf):
     assert [passage.text for passage in read(pdf(page))] == ["Tenderer: | Acme Pty Ltd"]
 
 
+@needs_tesseract
 def test_only_pages_with_no_text_go_to_tesseract(read, pdf, monkeypatch):
     scan = ImageReader(picture(pdf([(50, 140, LEFT)], name="original.pdf")))
     draw = lambda canvas: canvas.drawImage(scan, 0, 0, 600, 800)  # noqa: E731
@@ -119,6 +125,7 @@ def test_only_pages_with_no_text_go_to_tesseract(read, pdf, monkeypatch):
         read(pdf([draw]))
 
 
+@needs_tesseract
 def test_a_scan_keeps_its_pages_and_rows_and_may_be_upside_down(read, pdf, tmp_path):
     cells = [(50 + 150 * x, 100 + 22 * y, cell) for y, row in enumerate(ROWS) for x, cell in enumerate(row)]
     prose = picture(pdf([(50, 140, LEFT), (50, 200, RIGHT)])).transpose(Image.Transpose.ROTATE_180)
