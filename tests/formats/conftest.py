@@ -4,7 +4,7 @@ import pytest
 
 from spansweep.corpus.settings import DataSettings
 from spansweep.formats.inputs import find_inputs
-from spansweep.formats.reading import read_inputs
+from spansweep.formats.reading import read_inputs, read_unlabelled
 
 
 @pytest.fixture
@@ -24,6 +24,12 @@ def write(tmp_path):
 def read():
     """Reads files to their documents, formats and notes, with these `data` settings."""
     return lambda names, **settings: read_inputs(find_inputs(names), DataSettings(**settings))
+
+
+@pytest.fixture
+def read_texts():
+    """The texts that a model is given."""
+    return lambda *arguments: [document.text for document in read_unlabelled(*arguments)]
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from spansweep.corpus.settings import DataSettings
 from spansweep.errors import InputError
 from spansweep.formats.conll import parse_columns
 from spansweep.formats.layout import looks_like_columns
-from spansweep.formats.reading import read_documents, read_texts
+from spansweep.formats.reading import read_documents
 from spansweep.formats.source import Source
 
 quick = settings(derandomize=True, deadline=None, max_examples=200, database=None)
@@ -80,7 +80,7 @@ def labels(document):
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_ordinary_variants_read_alike(write, variant):
+def test_ordinary_variants_read_alike(read_texts, write, variant):
     path = write(VARIANTS[variant])
     assert read_documents(path) == EXPECTED
     assert list(read_texts(path)) == [document.text for document in EXPECTED]

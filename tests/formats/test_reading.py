@@ -4,7 +4,7 @@ import pytest
 
 from spansweep.corpus.settings import DataSettings
 from spansweep.errors import InputError
-from spansweep.formats.reading import read_documents, read_texts
+from spansweep.formats.reading import read_documents
 
 
 @pytest.mark.parametrize(
@@ -25,16 +25,16 @@ from spansweep.formats.reading import read_documents, read_texts
         ['["Acme"] left'],
     ],
 )
-def test_prose_is_kept_as_typed(write, lines):
+def test_prose_is_kept_as_typed(read_texts, write, lines):
     assert list(read_texts(write("\r\n".join(lines) + "\r\n"))) == lines
 
 
-def test_texts_of_json_lines(write):
+def test_texts_of_json_lines(read_texts, write):
     assert list(read_texts(write('{"text": "a\\nb"}\n\n{"id": 2, "text": ""}\n'))) == ["a\nb", ""]
 
 
 @pytest.mark.parametrize("fault", ["today\n", "today\tO\n"])
-def test_a_faulty_column_file_is_not_taken_for_prose(write, fault):
+def test_a_faulty_column_file_is_not_taken_for_prose(read_texts, write, fault):
     with pytest.raises(InputError, match="expected 2 columns"):
         read_texts(write("Acme B-ORG\nleft O\nPerth B-LOC\n" + fault))
 
@@ -48,16 +48,16 @@ def test_a_faulty_column_file_is_not_taken_for_prose(write, fault):
         "Acme;B-ORG\nleft;O\n",
     ],
 )
-def test_labelled_files_are_not_taken_for_prose(write, content):
+def test_labelled_files_are_not_taken_for_prose(read_texts, write, content):
     assert read_texts(write(content)) == ["Acme left"]
 
 
-def test_json_under_a_comment_is_not_taken_for_prose(write):
+def test_json_under_a_comment_is_not_taken_for_prose(read_texts, write):
     with pytest.raises(InputError, match=":1: expected"):
         read_texts(write('// export\n{"text": "a"}\n{"text": "b"}\n'))
 
 
-def test_the_format_can_be_named(write):
+def test_the_format_can_be_named(read_texts, write):
     path = write("A O\nB B-X\n")
     assert read_texts(path, DataSettings(format="text")) == ["A O", "B B-X"]
     with pytest.raises(InputError, match="did you mean doccano"):
@@ -68,7 +68,7 @@ def test_the_format_can_be_named(write):
     ("typed", "texts"),
     [("Café\n\nB", ["Café", "", "B"]), ('{"text": "A"}\n', ["A"]), ("A O\nB B-X\n", ["A B"]), ("", [])],
 )
-def test_standard_input(monkeypatch, typed, texts):
+def test_standard_input(read_texts, monkeypatch, typed, texts):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(typed.encode())))
     assert list(read_texts("-")) == texts
 
@@ -107,7 +107,7 @@ def test_a_column_file_may_start_with_a_brace(write):
         ("formats/csv/invoices.csv", 342, 461),
     ],
 )
-def test_public_files_give_their_counts(public_data, name, texts, entities):
+def test_public_files_give_their_counts(read_texts, public_data, name, texts, entities):
     documents = read_documents(public_data / name)
     assert (len(documents), sum(len(document.entities) for document in documents)) == (texts, entities)
     assert list(read_texts(public_data / name)) == [document.text for document in documents]
@@ -143,7 +143,7 @@ def test_scierc_and_its_spert_copy_agree(public_data):
     assert labels("scierc/dev.json") == labels("formats/spert")
 
 
-def test_public_integer_tags_need_names(public_data):
+def test_public_integer_tags_need_names(read_texts, public_data):
     path = public_data / "formats/huggingface/integer_tags.parquet"
     with pytest.raises(InputError, match=r"data\.labels="):
         read_documents(path)

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from spansweep.corpus.document import Document, Entity, Relation
 from spansweep.errors import InputError
-from spansweep.formats.reading import read_texts
 
 TEXT = "Acme left Perth"
 ENTITIES = (Entity(0, 4, "ORG"), Entity(10, 15, "LOC"))
@@ -114,7 +113,7 @@ def kinds(labelled):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("export", EXPORTS)
-def test_every_export_in_every_layout_reads_alike(write, read, export, layout):
+def test_every_export_in_every_layout_reads_alike(read_texts, write, read, export, layout):
     name, *records = EXPORTS[export]
     path = write(LAYOUTS[layout](records))
     relations = (Relation(0, 1, "left"),) if "relations" in export else ()
@@ -166,7 +165,7 @@ def test_what_is_left_out_is_noted(write, read):
     assert kinds(studio) == [("unlabelled", 1), ("unlabelled", 2), ("several_annotations", 3)]
 
 
-def test_unlabelled_tasks_are_texts_to_predict(write):
+def test_unlabelled_tasks_are_texts_to_predict(read_texts, write):
     assert read_texts(write(lines({"data": {"text": TEXT}, "annotations": []}))) == [TEXT]
 
 
@@ -276,7 +275,7 @@ ODD = [
     derandomize=True, deadline=None, database=None, max_examples=600, suppress_health_check=list(HealthCheck)
 )
 @given(st.sampled_from(list(EXPORTS)), st.data())
-def test_any_damage_gives_valid_documents_or_an_input_error(write, read, export, data):
+def test_any_damage_gives_valid_documents_or_an_input_error(read_texts, write, read, export, data):
     records = json.loads(json.dumps(EXPORTS[export][1:]))
     for _ in range(data.draw(st.integers(1, 3))):
         container, key = data.draw(st.sampled_from(slots(records) or [([0], 0)]))

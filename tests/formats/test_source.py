@@ -3,11 +3,11 @@ import gzip
 import pytest
 
 from spansweep.errors import InputError
-from spansweep.formats.reading import read_documents, read_texts
+from spansweep.formats.reading import read_documents, read_unlabelled
 from spansweep.formats.source import MAX_BYTES
 
 
-@pytest.mark.parametrize("read", [read_documents, read_texts])
+@pytest.mark.parametrize("read", [read_documents, read_unlabelled])
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -41,7 +41,7 @@ def test_size_limit(write):
 
 def test_a_book_on_one_line_is_a_text_and_never_a_row(write):
     path = write("a, b " * 500_000)
-    assert len(read_texts(path)) == 1
+    assert len(read_unlabelled(path)) == 1
     with pytest.raises(InputError, match=":1: longer than the limit"):
         read_documents(path)
 

@@ -14,7 +14,6 @@ from pyarrow import parquet
 
 from spansweep.corpus.document import Document, Entity
 from spansweep.errors import InputError
-from spansweep.formats.reading import read_texts
 
 SENTENCES = [
     (["Acme", "Steel", "paid", "640,00", ";", '"'], ["B-ORG", "I-ORG", "O", "O", "O", "O"]),
@@ -112,7 +111,7 @@ SAVES = {
 
 @pytest.mark.parametrize("save", SAVES)
 @pytest.mark.parametrize("table", TABLES)
-def test_every_table_however_saved_reads_alike(write, read, table, save):
+def test_every_table_however_saved_reads_alike(read_texts, write, read, table, save):
     path = write(SAVES[save](TABLES[table]))
     assert read(path).documents == EXPECTED
     assert read_texts(path) == [document.text for document in EXPECTED]
@@ -145,7 +144,7 @@ def test_lost_words_and_rows_out_of_order_are_noted(write, read):
     ]
 
 
-def test_an_unlabelled_table_gives_its_texts(write):
+def test_an_unlabelled_table_gives_its_texts(read_texts, write):
     rows = [["id", "Text"], [1, "Acme, too"], [2, "It rained"]]
     assert (
         read_texts(write(delimited(rows), "a.csv"))
@@ -230,7 +229,7 @@ PIECES = [
     st.sampled_from(list(SAVES)[:-1]),
     st.lists(st.tuples(st.floats(0, 1), st.integers(0, 40), st.sampled_from(PIECES)), max_size=4),
 )
-def test_any_damage_gives_valid_documents_or_an_input_error(write, read, table, save, edits):
+def test_any_damage_gives_valid_documents_or_an_input_error(read_texts, write, read, table, save, edits):
     text = SAVES[save](TABLES[table])
     for where, dropped, piece in edits:
         position = int(where * len(text))

@@ -72,11 +72,6 @@ def read_inputs(inputs: Sequence[Input], data: DataSettings, *, answers: bool = 
     return read
 
 
-def read_texts(names: Names, data: DataSettings | None = None) -> Iterable[str]:
-    """The texts of labelled files, or else each line as typed. `-` is standard input."""
-    return [document.text for document in read_unlabelled(names, data)]
-
-
 def read_unlabelled(names: Names, data: DataSettings | None = None) -> Iterable[Document]:
     """A model's input: each line as typed, or a file's texts with their entities, pairs and groups.
 
