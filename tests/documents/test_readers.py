@@ -1,5 +1,8 @@
 import docx
 import pytest
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
@@ -39,6 +42,20 @@ def test_word_keeps_order_rows_and_pages_and_accepts_changes(read, tmp_path):
         ("Annex", 4),
         ("RFT 17", None),
     ]
+
+
+def test_word_gives_a_text_box_once_and_its_footnotes(read, tmp_path):
+    document = docx.Document()
+    box = f"<w:txbxContent><w:p>{RUN.format('Boxed')}</w:p></w:txbxContent>"
+    space = 'xmlns="http://schemas.openxmlformats.org/markup-compatibility/2006"'
+    both = f"<AlternateContent {space}><Choice>{box}</Choice><Fallback>{box}</Fallback></AlternateContent>"
+    add(document, RUN.format("Steel "), f"<w:r>{both}</w:r>", RUN.format("is late."))
+    note = f"<w:footnote><w:p>{RUN.format('By a week.')}</w:p></w:footnote>"
+    notes = f"<w:footnotes {nsdecls('w')}>{note}</w:footnotes>".encode()
+    part = Part(PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, notes)
+    document.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
+    document.save(tmp_path / "a.docx")
+    assert [each.text for each in read(tmp_path / "a.docx")] == ["Steel is late.", "Boxed", "By a week."]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "windows-1252"])
