@@ -44,7 +44,7 @@ class Sweep:
         record = TrialRecord(point=point, name=point_name(point, self.config.space), seed=seed)
         record.phase = "finalist" if seed else "search"
         self.log.start(record, {})
-        types = {entity.type for document in self.splits["validation"] for entity in document.entities}
+        types = self.config.measure.types(self.splits["validation"])
         for number, (f1, train_loss, val_loss) in enumerate(zip(val_f1, *losses, strict=True), 1):
             by_type = {name: TypeScores(precision=f1, recall=f1, f1=f1, support=1) for name in types}
             seconds = number * (1 + 16 / point.batch_size)

@@ -1,74 +1,16 @@
-import html
 import re
 import shutil
-from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
 
 from spansweep.corpus.document import Document, Entity
 from spansweep.errors import InputError
-from spansweep.scoring.intervals import score_intervals
-from spansweep.scoring.measure import ENTITIES
-from spansweep.scoring.scores import score
-from spansweep.selection import checks
-from spansweep.selection.criterion import Criterion
-from spansweep.selection.ranking import rank
-from spansweep.selection.results import Decision, Selection
-from spansweep.selection.stored import write_decision, write_selection
 from spansweep.stages.report import log_report, write_report
+from tests.report.pages import answers, conclude
 
 HOSTILE = '=1+1<img src=x onerror="alert(1)">$\\oops$'
 ONE_POINT = ("space.lr=1e-3", "space.eps=1e-8", "space.batch_size=16", "space.optimizer=adamw")
-
-
-def answers(page):
-    """The text under each question at the top of the page."""
-    found = re.findall(r'<div class="answer \w+"><h3>(.*?)</h3>(.*?)</div>', Path(page).read_text(), re.S)
-    return {html.unescape(q): html.unescape(re.sub("<.*?>", "", text)).strip() for q, text in found}
-
-
-def missing_every(nth, documents):
-    return [replace(d, entities=()) if i % nth == 0 else d for i, d in enumerate(documents)]
-
-
-def conclude(sweep):
-    """Store the selection and the decision of a winner that finds less than the champion does."""
-    config, validation, test = sweep.config, sweep.splits["validation"], sweep.splits["test"]
-    ranking = rank(sweep.run.trials(), Criterion(config.select, sweep.run.store, validation), config.space)
-    ours, theirs, winner = missing_every(3, test), missing_every(10, test), ranking.winner
-    selection = Selection(
-        run_id=winner.run_id,
-        params=asdict(winner.point),
-        seed=winner.seed,
-        epoch=int(winner.best["best_epoch"]),
-        validation=dict.fromkeys(("precision", "recall", "f1"), winner.f1),
-        test=score(test, ours),
-        test_intervals=score_intervals(ENTITIES.count_matches(test, ours)),
-        settings=config.select,
-        **{key: getattr(ranking, key) for key in ("name", "finalists", "told_apart", "seed_noise", "reason")},
-    )
-    write_selection(sweep.run, selection, missing_every(3, validation))
-    comparison = checks.compare(test, ours, theirs, version=1, left_out=0)
-    check = checks.lead(comparison, config.gate)
-    decision = Decision(
-        promoted=False,
-        outcome="declined",
-        reason=check.finding,
-        next_step=check.remedy,
-        name="news",
-        version=2,
-        run_id=winner.run_id,
-        champion_version=1,
-        comparison=comparison,
-        checks=[check],
-        earlier_decisions=4,
-        settings=config.gate,
-        decided_by="someone",
-        decided_at="2026-01-01T00:00:00+00:00",
-    )
-    write_decision(sweep.run, decision, missing_every(10, validation))
-    return selection, decision
 
 
 @pytest.fixture(scope="module")

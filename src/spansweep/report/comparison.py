@@ -8,7 +8,9 @@ from .blocks import Answer, Block, Column, Part, Table, sections, text_column
 from .evidence import Evidence
 from .models import model_blocks
 from .types import scored_by_type, side_by_side
-from .wording import counted, interval, setting
+from .wording import counted, interval, judged_on, setting
+
+_QUESTION = "Which sweep did best?"
 
 
 def comparison_part(sweeps: Sequence[Evidence]) -> Part:
@@ -17,32 +19,42 @@ def comparison_part(sweeps: Sequence[Evidence]) -> Part:
         for each in sweeps
         if each.selection
     }
-    # Scores on different texts must not share a table of bests.
-    alike = len({each.run.dataset_id for each in sweeps}) == 1
+    # Scores on different texts, or of different labels, must not share a table of bests.
+    unlike = _unlike(sweeps)
     return Part(
         title=f"Comparison of {len(sweeps)} sweeps",
         subtitle="Each sweep's own report follows. Scores are fractions of 1.",
         sections=sections(
             {
-                "Answers": [_answer(winners, len(sweeps), alike=alike), _sweeps_table(sweeps)],
-                "Models": model_blocks(sweeps) if alike else [],
-                "Types": _types(winners, sweeps[0]) if alike else [],
+                "Answers": [unlike or _answer(winners, len(sweeps)), _sweeps_table(sweeps)],
+                "Models": [] if unlike else model_blocks(sweeps),
+                "Types": [] if unlike else _types(winners, sweeps[0]),
             }
         ),
     )
 
 
-def _answer(winners: dict[str, Selection], count: int, *, alike: bool) -> Answer:
-    question = "Which sweep did best?"
-    if not alike:
+def _unlike(sweeps: Sequence[Evidence]) -> Answer | None:
+    if len({each.run.dataset_id for each in sweeps}) > 1:
         return Answer(
-            question=question,
+            question=_QUESTION,
             lead="They ran on different datasets, so their scores do not compare.",
             text="The gate compares two models fairly, on texts that neither learned from.",
             tone="warning",
         )
+    if len(measures := dict.fromkeys(judged_on(each.measure) for each in sweeps)) > 1:
+        return Answer(
+            question=_QUESTION,
+            lead="They are judged on different labels, so their scores do not compare.",
+            text=f"Those are: {'; '.join(measures)}.",
+            tone="warning",
+        )
+    return None
+
+
+def _answer(winners: dict[str, Selection], count: int) -> Answer:
     if len(winners) < 2:
-        return Answer(question=question, lead="Fewer than two have a selected winner.", tone="warning")
+        return Answer(question=_QUESTION, lead="Fewer than two have a selected winner.", tone="warning")
     (label, best), (next_label, second), *_ = sorted(winners.items(), key=lambda w: -w[1].validation["f1"])
     one, other = best.test_intervals["f1"], second.test_intervals["f1"]
     if one.low > other.high:
@@ -52,7 +64,7 @@ def _answer(winners: dict[str, Selection], count: int, *, alike: bool) -> Answer
     else:
         verdict = "The intervals overlap, so this alone does not prove a lead."
     return Answer(
-        question=question,
+        question=_QUESTION,
         lead=f"{label}, with validation F1 {best.validation['f1']:.4f}.",
         text=f"Next is {next_label}, with {second.validation['f1']:.4f}. On test they score {one.value:.4f} "
         f"({interval(one)}) and {other.value:.4f} ({interval(other)}). {verdict}"
@@ -86,5 +98,4 @@ def _sweeps_table(sweeps: Sequence[Evidence]) -> Table:
 def _types(winners: dict[str, Selection], first: Evidence) -> Iterator[Block]:
     if len(winners) > 1:
         scores = {label: scored_by_type(selection.test) for label, selection in winners.items()}
-        in_train = first.audit["splits"]["train"]["types"]
-        yield from side_by_side(scores, in_train, split="test", whose="Each sweep's winner.")
+        yield from side_by_side(scores, first, split="test", whose="Each sweep's winner.")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..audit.findings import shown_place
+from ..scoring.measure import Measure
 from .blocks import Answer, Block, Column, Table, text_column
 from .wording import counted, percent
 
@@ -18,9 +19,9 @@ def data_warning(audit: dict[str, Any]) -> Iterator[Answer]:
         )
 
 
-def data_blocks(audit: dict[str, Any]) -> Iterator[Block]:
+def data_blocks(audit: dict[str, Any], measure: Measure) -> Iterator[Block]:
     splits = audit["splits"]
-    yield _splits_table(audit)
+    yield _splits_table(audit, measure)
     for name, heading, key in (
         ("type-counts", "type", "types"),
         ("relation-counts", "relation", "relation_types"),
@@ -47,11 +48,13 @@ def data_blocks(audit: dict[str, Any]) -> Iterator[Block]:
         )
 
 
-def _splits_table(audit: dict[str, Any]) -> Table:
+def _splits_table(audit: dict[str, Any], measure: Measure) -> Table:
     unit = "tokens" if audit["tokenizer"] else "words"
     counts = ["texts", "entities"] + ["relations"] * any(s["relations"] for s in audit["splits"].values())
     lengths = {"median": f"median {unit}", "p95": "95th percentile", "max": "longest"}
-    shares = ("need windows", "entities seen in train", "best possible recall")
+    shares = {"seen_in_train": "entities seen in train"}
+    # It is what one tag a word can reach, which bounds no other kind of label.
+    shares |= {"best_recall": "best possible recall"} if measure.of == "entities" else {}
     return Table(
         name="splits",
         title="The splits",
@@ -62,7 +65,7 @@ def _splits_table(audit: dict[str, Any]) -> Table:
             text_column("split"),
             *(Column(heading=name) for name in counts),
             *(Column(heading=name, shown="{:,.0f}".format) for name in lengths.values()),
-            *(Column(heading=name, shown=percent) for name in shares),
+            *(Column(heading=name, shown=percent) for name in ("need windows", *shares.values())),
         ],
         rows=[
             [
@@ -70,8 +73,7 @@ def _splits_table(audit: dict[str, Any]) -> Table:
                 *(split[key] for key in counts),
                 *(split["lengths"][key] for key in lengths),
                 split["lengths"]["share_windowed"],
-                split["seen_in_train"],
-                split["best_recall"],
+                *(split[key] for key in shares),
             ]
             for name, split in audit["splits"].items()
         ],

@@ -46,7 +46,7 @@ class Evidence:
         """The selected trial or, until there is one, the search's best completed trial."""
         if self.selection:
             return next((trial for trial in self.trials if trial.run_id == self.selection.run_id), None)
-        return next((t for t in ranked(self.landscape.trials) if t.outcome == "completed"), None)
+        return next((t for t in ranked(self.landscape.at_every_size) if t.outcome == "completed"), None)
 
     @property
     def is_stale(self) -> bool:
@@ -91,6 +91,11 @@ class Evidence:
     @cached_property
     def audit(self) -> dict[str, Any]:
         return load_audit(self.run.store, self.run.dataset_id)
+
+    def type_counts(self, split: str, of: str | None = None) -> dict[str, int]:
+        """Of the labels that the sweep is judged by, or `of` the other kind."""
+        key = {"entities": "types", "relations": "relation_types"}[of or self.measure.of]
+        return dict(self.audit["splits"][split][key])
 
     @cached_property
     def validation(self) -> list[Document]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..scoring.measure import Measure
 from ..selection.results import Comparison, Decision
 from .blocks import Answer, Block, Column, Table, text_column
 from .evidence import Evidence
@@ -34,7 +35,7 @@ def gate_answer(evidence: Evidence) -> Answer:
     )
 
 
-def gate_blocks(decision: Decision) -> Iterator[Block]:
+def gate_blocks(decision: Decision, measure: Measure) -> Iterator[Block]:
     served = decision.earlier_decisions
     yield (
         f"Decided at {decision.decided_at} by {decision.decided_by}. "
@@ -54,10 +55,10 @@ def gate_blocks(decision: Decision) -> Iterator[Block]:
             marked={(i, 1) for i, check in enumerate(decision.checks) if not check.passed},
         )
     if decision.comparison:
-        yield _comparison_table(decision.comparison)
+        yield _comparison_table(decision.comparison, measure)
 
 
-def _comparison_table(comparison: Comparison) -> Table:
+def _comparison_table(comparison: Comparison, measure: Measure) -> Table:
     ours, theirs, gap = comparison.candidate, comparison.champion, comparison.gap
     support = {name: each.support for name, each in (theirs.by_type | ours.by_type).items()}
     rows = [["(all types)", sum(support.values()), ours.f1, theirs.f1, gap.value]]
@@ -73,7 +74,7 @@ def _comparison_table(comparison: Comparison) -> Table:
         f"could reliably detect is {gap.detectable:.4f}.",
         columns=[
             text_column("type"),
-            Column(heading="entities"),
+            Column(heading=measure.of),
             Column(heading="winner F1", look="bar"),
             Column(heading="champion F1", look="bar"),
             Column(heading="lead", shown="{:+.4f}".format),

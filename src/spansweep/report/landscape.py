@@ -52,23 +52,33 @@ def height(trial: TrialRecord) -> float:
     return 0.0 if trial.outcome == "diverged" else trial.f1 or 0.0
 
 
+def share(trial: TrialRecord) -> float:
+    """Of the training texts."""
+    return trial.point.fraction or 1.0
+
+
 def finished(trials: list[TrialRecord]) -> list[TrialRecord]:
     """Those whose score is final. An early epoch's F1 is often 0 wherever the trial was heading."""
     return [trial for trial in trials if trial.outcome != "pruned"]
 
 
 class Landscape:
-    """The search's trials, best first and pruned ones last. A failed trial says nothing of its point."""
+    """The search's trials, best first and pruned ones last. A failed trial says nothing of its point.
+
+    Less data is no choice to tune, so `trials` are those on the largest share of the training texts.
+    """
 
     def __init__(self, space: Space, trials: Iterable[TrialRecord]) -> None:
         self.space = space
         settled = [trial for trial in trials if trial.phase == "search" and trial.is_settled]
         order = [*ranked(settled), *(trial for trial in settled if not trial.best)]
-        self.trials = sorted(order, key=lambda trial: (trial.outcome == "pruned", -height(trial)))
+        self.at_every_size = sorted(order, key=lambda trial: (trial.outcome == "pruned", -height(trial)))
+        largest = max(map(share, finished(order) or order), default=1)
+        self.trials = [trial for trial in self.at_every_size if share(trial) == largest]
         # A resumed sweep may have narrowed its space, so the trials say what varied.
         # Unless it is an axis of its own, weight decay only follows the optimizer.
-        own = [name for name in space.axes if name != "weight_decay" or space.weight_decay != (None,)]
-        self.axes = [name for name in own if len(self.groups(name)) > 1]
+        untuned = {"fraction", "weight_decay"} if space.weight_decay == (None,) else {"fraction"}
+        self.axes = [name for name in space.axes if name not in untuned and len(self.groups(name)) > 1]
 
     def level(self, trial: TrialRecord, name: str) -> Level:
         axis, value = self.space.axes[name], getattr(trial.point, name)

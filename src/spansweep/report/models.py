@@ -34,15 +34,14 @@ def model_blocks(sweeps: Sequence[Evidence]) -> Iterator[Block]:
         for (level,), trials in evidence.landscape.groups("model").items()
     ]
     if silent := [model.label for model in models if not model.trials]:
-        yield f"No completed trial found an entity with: {', '.join(silent)}."
+        yield f"No completed trial found any {sweeps[0].measure.of} with: {', '.join(silent)}."
     models = [model for model in models if model.trials]
     if models:
         yield _best_points(models)
     if len(models) > 1:
         by_type = {model.label: logged_by_type(model.evidence, model.trials[0]) for model in models}
-        in_train = sweeps[0].audit["splits"]["train"]["types"]
         whose = "Each model's best trial of the search."
-        yield from side_by_side(by_type, in_train, split="validation", whose=whose)
+        yield from side_by_side(by_type, sweeps[0], split="validation", whose=whose)
 
 
 def _best_points(models: Sequence[_Model]) -> Table:

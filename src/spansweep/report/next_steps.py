@@ -20,6 +20,7 @@ _LIMITS = {
     "warmup": (0, 1),
     "dropout": (0, 0.9),
     "head_dropout": (0, 0.9),
+    "auxiliary_weight": (0, 10),
 }
 _STEPS = {"lr": 3, "eps": 10}
 _LEAST_GAIN = 0.002
@@ -108,4 +109,6 @@ def _values(values: list[Any]) -> str:
 
 
 def _value(value: Any) -> str:
+    if isinstance(value, bool):
+        return setting(value)
     return "null" if value is None else str(value)

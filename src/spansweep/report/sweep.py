@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..scoring.analysis.analysis import analyze
-from ..scoring.measure import Measure
+from ..scoring.measure import ENTITIES
 from ..selection.stored import read_champion_predictions, read_winner_predictions
 from .axes import axes_answer, axes_blocks
 from .blocks import Answer, Block, Part, sections
@@ -16,39 +16,41 @@ from .gate import gate_answer, gate_blocks
 from .mistakes import mistake_answers, mistake_blocks, section_title
 from .models import model_blocks
 from .next_steps import edge_warning, epochs_warning
+from .sizes import size_answer, size_blocks
 from .trials import failure_warning, trials_table
-from .types import winner_types_table
+from .types import winner_types_tables
 from .winner import lead_answer, winner_answer, winner_blocks
-from .wording import counted
+from .wording import counted, judged_on
 
 
 def sweep_part(evidence: Evidence, prefix: str = "") -> Part:
     run, selection, decision = evidence.run, evidence.selection, evidence.decision
-    in_train = evidence.audit["splits"]["train"]["types"]
+    measure, texts = evidence.measure, evidence.audit["splits"]["train"]["texts"]
     return Part(
         title=f"Sweep report: {evidence.info.run_name}",
         subtitle=f"Sweep {run.id} on dataset {run.dataset_id}, started {run.started:%Y-%m-%d %H:%M} UTC "
-        f"by {run.tags['mlflow.user']}. Scores are fractions of 1.",
+        f"by {run.tags['mlflow.user']}. Scores are fractions of 1, for {judged_on(measure)}.",
         prefix=prefix,
         sections=sections(
             {
-                "Answers": _answers(evidence),
-                "Winner": winner_blocks(selection) if selection else [],
-                "Promotion": gate_blocks(decision) if decision else [],
+                "Answers": _answers(evidence, texts),
+                "Winner": winner_blocks(selection, evidence.trials) if selection else [],
+                "Promotion": gate_blocks(decision, measure) if decision else [],
                 "Hyperparameters": axes_blocks(evidence.landscape, evidence.noise),
+                "Training size": size_blocks(evidence.landscape, texts),
                 "Models": model_blocks([evidence]),
-                "Types": [winner_types_table(selection.test, in_train)] if selection else [],
+                "Types": winner_types_tables(evidence, selection.test) if selection else [],
                 "Cost": cost_blocks(evidence),
                 "Learning curves": curve_blocks(evidence),
                 **_mistakes(evidence),
-                "Data": data_blocks(evidence.audit),
+                "Data": data_blocks(evidence.audit, measure),
                 "Trials": [trials_table(evidence.trials, evidence.landscape)],
             }
         ),
     )
 
 
-def _answers(evidence: Evidence) -> Iterator[Answer]:
+def _answers(evidence: Evidence, texts: int) -> Iterator[Answer]:
     winner, landscape, run = evidence.winner, evidence.landscape, evidence.run
     question, so_far = "Did the sweep finish?", "This page covers the trials so far."
     if run.is_running:
@@ -75,6 +77,7 @@ def _answers(evidence: Evidence) -> Iterator[Answer]:
         yield lead_answer(evidence)
         yield gate_answer(evidence)
         yield axes_answer(landscape, evidence.noise)
+        yield from size_answer(landscape, texts, evidence.noise)
     yield cost_answer(evidence)
     if winner and winner.f1:
         yield from edge_warning(
@@ -89,7 +92,7 @@ def _answers(evidence: Evidence) -> Iterator[Answer]:
     elif winner:
         yield Answer(
             question="Did it learn?",
-            lead="No: the best trial found no entity on validation.",
+            lead=f"No: the best trial found no {evidence.measure.one} on validation.",
             text="Try more epochs or a higher learning rate.",
             tone="warning",
         )
@@ -104,7 +107,7 @@ def _mistakes(evidence: Evidence) -> dict[str, list[Block]]:
     gold, measure = evidence.validation, evidence.measure
     finds_entities = measure.of != "entities" and not measure.entities_given
     contents: dict[str, list[Block]] = {}
-    for each in [measure] + [Measure(of="entities")] * finds_entities:
+    for each in [measure] + [ENTITIES] * finds_entities:
         analysis = analyze(gold, predicted, each)
         contents[section_title(analysis)] = [
             f"The winner on the {counted(len(gold), 'validation text')}.",

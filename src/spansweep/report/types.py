@@ -1,10 +1,11 @@
 """Precision, recall and F1 by type, for one model or side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
+from ..scoring.measure import ENTITIES, Measure
 from ..scoring.scores import Scores
 from ..tracking.records import TrialRecord
 from ..tracking.trials import type_key
@@ -22,9 +23,9 @@ def scored_by_type(scores: Scores) -> ByType:
 
 def logged_by_type(evidence: Evidence, trial: TrialRecord) -> ByType:
     """A trial's validation scores at its best epoch, for the measures that it logged by type."""
-    splits, epoch = evidence.audit["splits"], int(trial.best["best_epoch"])
+    epoch = int(trial.best["best_epoch"])
     found: ByType = {measure: {} for measure in MEASURES}
-    for name in splits["train"]["types"] | splits["validation"]["types"]:
+    for name in evidence.type_counts("train") | evidence.type_counts("validation"):
         # A type that validation lacks is scored only in the epochs that predicted it.
         if (f1 := evidence.curve(trial.run_id, type_key("val_f1", name)).get(epoch)) is not None:
             found["f1"][name] = f1
@@ -34,7 +35,14 @@ def logged_by_type(evidence: Evidence, trial: TrialRecord) -> ByType:
     return {measure: scores for measure, scores in found.items() if scores}
 
 
-def winner_types_table(scores: Scores, in_train: Mapping[str, int]) -> Table:
+def winner_types_tables(evidence: Evidence, scores: Scores) -> Iterator[Table]:
+    measure = evidence.measure
+    yield _types_table("types", scores, evidence.type_counts("train"), measure)
+    if entities := scores.others.get("entities"):
+        yield _types_table("entity-types", entities, evidence.type_counts("train", "entities"), ENTITIES)
+
+
+def _types_table(name: str, scores: Scores, in_train: Mapping[str, int], measure: Measure) -> Table:
     by_type = scored_by_type(scores)
     names = sorted(scores.by_type, key=lambda name: -in_train.get(name, 0))
     rows: list[list[Any]] = [
@@ -44,12 +52,12 @@ def winner_types_table(scores: Scores, in_train: Mapping[str, int]) -> Table:
     rows.append(["(macro average)", None, None, *map(_macro, by_type.values())])
     rows.append(["(micro average)", None, None, scores.precision, scores.recall, scores.f1])
     return Table(
-        name="types",
-        title="The winner by type, on test",
-        note="Commonest in training first. A type with few test entities has a noisy score.",
+        name=name,
+        title=f"The winner by {measure.one} type, on test",
+        note=f"Commonest in training first. A type with few test {measure.of} has a noisy score.",
         columns=[
             text_column("type"),
-            _count_column(in_train),
+            _count_column(in_train, measure),
             *(Column(heading=name) for name in ("in test", "precision", "recall")),
             Column(heading="F1", look="bar"),
         ],
@@ -58,10 +66,9 @@ def winner_types_table(scores: Scores, in_train: Mapping[str, int]) -> Table:
     )
 
 
-def side_by_side(
-    models: Mapping[str, ByType], in_train: Mapping[str, int], *, split: str, whose: str
-) -> list[Table]:
-    """Every measure with types across, then F1 alone beside each type's count."""
+def side_by_side(models: Mapping[str, ByType], evidence: Evidence, *, split: str, whose: str) -> list[Table]:
+    """Every measure with types across, then F1 alone beside each type's count in `evidence`'s dataset."""
+    in_train = evidence.type_counts("train")
     names = list(dict.fromkeys(name for scores in models.values() for name in scores["f1"]))
     names.sort(key=lambda name: -in_train.get(name, 0))
     full = Table(
@@ -85,7 +92,7 @@ def side_by_side(
         note=whose,
         columns=[
             text_column("type"),
-            _count_column(in_train),
+            _count_column(in_train, evidence.measure),
             *(Column(heading=model, look="heat") for model in models),
         ],
         rows=[[name, in_train.get(name, 0), *row] for name, row in zip(names, f1, strict=True)],
@@ -93,8 +100,8 @@ def side_by_side(
     return [full, beside_counts]
 
 
-def _count_column(in_train: Mapping[str, int]) -> Column:
-    return Column(heading="entities in train", look="bar", full=max(in_train.values(), default=1))
+def _count_column(in_train: Mapping[str, int], measure: Measure) -> Column:
+    return Column(heading=f"{measure.of} in train", look="bar", full=max(in_train.values(), default=1))
 
 
 def _macro(by_type: Mapping[str, float]) -> float | None:

@@ -1,25 +1,32 @@
 """Which point won, and whether its lead is real."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ..search.space import cell
-from ..selection.results import Selection
+from ..selection.results import Ensemble, Selection
+from ..tracking.records import TrialRecord
 from . import plots
 from .blocks import Answer, Block, Column, Figure, Table, text_column
 from .evidence import Evidence
-from .wording import MEASURES, interval, setting
+from .wording import MEASURES, counted, interval, setting
 
 
 def winner_answer(evidence: Evidence) -> Answer:
     question, selection, leader = "Which point won?", evidence.selection, evidence.winner
     if selection:
         test = selection.test_intervals["f1"]
+        joined = (
+            f", averaged with {counted(others, 'other run')}"
+            if (others := len(selection.run_ids) - 1)
+            else ""
+        )
         return Answer(
             question=question,
             lead=f"{selection.name}.",
-            text=f"That is {selection.params['model']} at epoch {selection.epoch}, on seed {selection.seed}. "
-            f"Its F1 is {selection.validation['f1']:.4f} on validation, and {test.value:.4f} on test "
-            f"(95% interval {interval(test)}).",
+            text=f"That is {selection.params['model']} at epoch {selection.epoch}, on seed {selection.seed}"
+            f"{joined}. Its F1 is {selection.validation['f1']:.4f} on validation, and {test.value:.4f} "
+            f"on test (95% interval {interval(test)}).",
         )
     if leader is None:
         return Answer(question=question, lead="None: no trial completed.", tone="warning")
@@ -46,12 +53,14 @@ def lead_answer(evidence: Evidence) -> Answer:
             tone="good" if selection.told_apart else "warning",
         )
     text = selection.reason if selection else "No point has been compared with another over several seeds."
-    rivals = [trial for trial in evidence.landscape.trials if trial.outcome == "completed" and trial.f1]
+    rivals = [
+        trial for trial in evidence.landscape.at_every_size if trial.outcome == "completed" and trial.f1
+    ]
     if len({cell(trial.point, evidence.landscape.space) for trial in rivals}) < 2:
         return Answer(
             question=question,
             lead="There is no lead to test.",
-            text="No two points that found entities differ in more than epsilon or optimizer.",
+            text=f"No two points that found {evidence.measure.of} differ in more than epsilon or optimizer.",
         )
     if not selection and evidence.noise is not None:
         return Answer(question=question, lead="Not judged yet.", text="Selecting compares the finalists.")
@@ -64,11 +73,12 @@ def lead_answer(evidence: Evidence) -> Answer:
     )
 
 
-def winner_blocks(selection: Selection) -> Iterator[Block]:
+def winner_blocks(selection: Selection, trials: Sequence[TrialRecord]) -> Iterator[Block]:
+    source = f"run {selection.run_id}" if len(selection.run_ids) == 1 else "the ensemble"
     yield Table(
         name="winner",
         title="The winner's scores",
-        note=f"Micro averages over exact matches, from run {selection.run_id}. Validation chose this run, so "
+        note=f"Micro averages over exact matches, from {source}. Validation chose it, so "
         "its scores there run high. The interval comes from resampling the test texts.",
         columns=[
             text_column("measure"),
@@ -80,16 +90,69 @@ def winner_blocks(selection: Selection) -> Iterator[Block]:
             for test in [selection.test_intervals[name]]
         ],
     )
+    yield from _other_scores(selection)
+    if selection.ensemble:
+        yield _ensemble_table(selection.ensemble, trials)
     yield Table(
         name="point",
         title="The winning point in full",
         columns=[text_column("setting"), Column(heading="value", look="text", shown=setting)],
-        rows=[[key, "the encoder's own" if v is None else v] for key, v in selection.params.items()],
+        rows=[
+            [key, "the encoder's own" if value is None else value]
+            for key, value in selection.params.items()
+            # Any other unset axis is left to the task, which may have no use for it.
+            if value is not None or key.endswith("dropout")
+        ],
         folded=True,
     )
     if selection.finalists:
         yield _finalists_table(selection)
         yield _seeds_figure(selection)
+
+
+def _other_scores(selection: Selection) -> Iterator[Table]:
+    test, columns = selection.test, [Column(heading=name) for name in MEASURES.values()]
+    if test.others:
+        yield Table(
+            name="labels",
+            title="The winner on test, by kind of label",
+            note="A relation needs its type and both spans right; a strict one, both entities' types too.",
+            columns=[text_column("labels"), *columns, Column(heading="macro F1")],
+            rows=[
+                [name.replace("_", " "), each.precision, each.recall, each.f1, each.macro_f1]
+                for name, each in ({selection.measure.of: test} | test.others).items()
+            ],
+        )
+    if len(test.by_triples) > 1:
+        yield Table(
+            name="triples",
+            title="The winner on test, by the gold relations in a text",
+            note="Texts with none are in no row.",
+            columns=[text_column("in a text"), Column(heading="in test"), *columns],
+            rows=[[count, s.support, s.precision, s.recall, s.f1] for count, s in test.by_triples.items()],
+        )
+
+
+def _ensemble_table(ensemble: Ensemble, trials: Sequence[TrialRecord]) -> Table:
+    runs = {trial.run_id: trial for trial in trials}
+    # A member's run may have been deleted since.
+    rows: list[list[Any]] = [
+        [run_id, *((run.name, run.seed, run.f1) if (run := runs.get(run_id)) else [None] * 3)]
+        for run_id in ensemble.run_ids
+    ]
+    gain = ensemble.validation["f1"] - ensemble.single_f1
+    return Table(
+        name="ensemble",
+        title=f"The ensemble {'won, and is the chosen model' if ensemble.won else 'did not win'}",
+        note=f"Averaging these runs' probabilities moves the first one's validation F1 by {gain:+.4f}.",
+        columns=[
+            *map(text_column, ("run", "point")),
+            Column(heading="seed", shown=str),
+            Column(heading="validation F1"),
+        ],
+        rows=[*rows, ["(ensemble)", None, None, ensemble.validation["f1"]]],
+        marked={(len(rows) if ensemble.won else 0, column) for column in (0, 3)},
+    )
 
 
 def _finalists_table(selection: Selection) -> Table:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 # The command line imports this file, and starts without NumPy.
 if TYPE_CHECKING:
     from ..scoring.intervals import Interval
+    from ..scoring.measure import Measure
 
 MEASURES = {"precision": "precision", "recall": "recall", "f1": "F1"}
 
@@ -20,6 +21,8 @@ def setting(value: Any) -> str:
     """A hyperparameter's value, as in a trial's name."""
     if isinstance(value, str):
         return value.rstrip("/").rpartition("/")[2]
+    if isinstance(value, bool):
+        return str(value).lower()
     return "own" if value is None else format(value, ".4g")
 
 
@@ -41,6 +44,13 @@ def counted(count: int, noun: str) -> str:
 def listed(names: Iterable[str]) -> str:
     *first, last = names
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def judged_on(measure: "Measure") -> str:
+    if measure.of == "entities":
+        return measure.of
+    either_way = f", with {listed(sorted(measure.symmetric))} either way round" if measure.symmetric else ""
+    return f"{measure.of}{' between given entities' * measure.entities_given}{either_way}"
 
 
 def interval(bounds: "Interval", form: str = ".4f") -> str:

@@ -17,7 +17,7 @@ from ..report.wording import counted
 from ..scoring.analysis.analysis import analyze
 from ..scoring.analysis.stored import FORMAT, to_json
 from ..scoring.analysis.traits import Tagged
-from ..scoring.measure import Measure
+from ..scoring.measure import ENTITIES, Measure
 from ..tracking import artifacts
 
 _NAME = "analysis.json"
@@ -71,7 +71,7 @@ def _measures(
 ) -> list[Measure]:
     """The main one first."""
     given = all(set(one.entities) == set(other.entities) for one, other in zip(wanted, found, strict=True))
-    entities, relations = Measure(), Measure(of="relations", entities_given=given, symmetric=symmetric)
+    entities, relations = ENTITIES, Measure(of="relations", entities_given=given, symmetric=symmetric)
     if relations.types(wanted):
         return [relations, entities]
     return [entities, relations] if relations.types(found) else [entities]

@@ -9,7 +9,6 @@ from ..report.comparison import comparison_part
 from ..report.evidence import Evidence
 from ..report.page import Page, earlier_tables
 from ..report.sweep import sweep_part
-from ..scoring.measure import Measure
 from ..tracking import artifacts
 from ..tracking.store import Store
 from ..tracking.sweeps import SweepRun
@@ -61,7 +60,7 @@ def _evidence(run: SweepRun) -> Evidence:
     config = check_config(run.read("config.json"))
     return Evidence(
         run,
-        measure=Measure(),
+        measure=config.measure,
         space=config.space,
         search=config.search,
         epochs=config.train.epochs,
