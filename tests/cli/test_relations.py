@@ -75,8 +75,8 @@ def test_joint_ends_in_a_champion_that_reads_raw_text(project):
 
 def test_relations_ends_in_a_champion_and_an_ensemble_must_earn_its_place(project):
     result = project.json(
-        "run", "task=relations", "data.train=risks.jsonl", "data.symmetric=[partners]", "task.auxiliary=entities",
-        "space.head=[markers,textcnn,dpcnn]", "space.lr=1e-3", "train.epochs=2", *COMMON,
+        "run", "task=relations", "data.train=risks.jsonl", "data.symmetric=[partners]", *COMMON,
+        "task.auxiliary=entities", "space.head=[markers,textcnn,dpcnn]", "space.lr=1e-3", "train.epochs=2",
     )  # fmt: skip
     assert {trial["params"]["head"] for trial in result["sweep"]["trials"]} == {"markers", "textcnn", "dpcnn"}
     model = mlflow.pyfunc.load_model("models:/relations@champion")

@@ -14,10 +14,6 @@ from ..encoders.kernels import use_fast_kernels
 from ..encoders.loading import load_model
 from ..encoders.packing import Batch
 
-# A new head's weights are kept this many times smaller than they act. Adam's steps do not shrink with them,
-# so the head learns this many times faster than the pretrained encoder.
-_GAIN = 5
-
 
 class Head(nn.Module):
     """From the picked tokens' vectors and their batch to logits."""
@@ -42,10 +38,24 @@ class QuestionHead(Head):
     Each token is projected once for each place that it can take, since many questions share it.
     """
 
-    def __init__(self, *, size: int, tokens: int, numbers: int, width: int, classes: int, odds: float = 0):
-        """`odds` is the logit that class 0 starts with, where most questions have it."""
+    def __init__(
+        self,
+        *,
+        size: int,
+        tokens: int,
+        numbers: int,
+        width: int,
+        classes: int,
+        odds: float = 0,
+        pace: float = 1,
+    ) -> None:
+        """`odds` is the logit that class 0 starts with, where most questions have it.
+
+        Its weights are kept `pace` times smaller than they act. Adam's steps do not shrink with them, so it
+        learns that many times faster than the encoder.
+        """
         super().__init__()
-        self._tokens, self._odds = tokens, odds
+        self._tokens, self._odds, self._pace = tokens, odds, pace
         self.dropout = nn.Dropout(0.1)
         self.project = nn.Linear(size, tokens * width, bias=False)
         self.numbers = nn.Embedding(numbers, width)
@@ -55,7 +65,7 @@ class QuestionHead(Head):
         hidden = self.numbers(batch.questions[:, -1])
         for place, projected in enumerate(self.project(self.dropout(vectors)).chunk(self._tokens, -1)):
             hidden = hidden + projected.index_select(0, batch.questions[:, place])
-        return self.classifier(functional.gelu(hidden * _GAIN)) * _GAIN
+        return self.classifier(functional.gelu(hidden * self._pace)) * self._pace
 
     @torch.no_grad()
     def reset(self) -> None:
@@ -63,7 +73,7 @@ class QuestionHead(Head):
         self.numbers.weight.zero_()
         self.classifier.bias.zero_()[0] = self._odds
         for parameter in self.parameters():
-            parameter /= _GAIN
+            parameter.div_(self._pace)
 
 
 class Network(nn.Module):

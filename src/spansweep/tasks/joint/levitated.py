@@ -21,6 +21,7 @@ from ..relations.links import mirrored
 from ..relations.pairs import PairStep
 from ..stream import Place, TokenStream, assemble
 from ..task import Examples
+from .spans import HEAD_PACE
 
 # The head is told on which side of the subject an object lies, and how far, in so many doublings.
 _DISTANCES = 8
@@ -106,7 +107,13 @@ class LevitatedPairs(PairStep):
     def new_head(self, config: Any) -> Head:
         size = config.hidden_size
         return QuestionHead(
-            size=size, tokens=_TOKENS, numbers=2 * _DISTANCES, width=size, classes=len(self.classes), odds=3
+            size=size,
+            tokens=_TOKENS,
+            numbers=2 * _DISTANCES,
+            width=size,
+            classes=len(self.classes),
+            odds=3,
+            pace=HEAD_PACE,
         )
 
     def decode(self, documents: Sequence[Document], examples: Examples, chances: Tensor) -> list[Document]:

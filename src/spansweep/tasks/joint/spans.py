@@ -23,6 +23,8 @@ _WITHIN_WIDTH = 0.998
 _WIDTHS = (8, 64)
 # About one span in 50 is an entity.
 _ODDS_OF_NOTHING = 5
+# Each head learns from only some of the batches, and at the encoder's rate it lags.
+HEAD_PACE = 5
 
 
 def widest_span(train: Sequence[Document]) -> int:
@@ -108,6 +110,7 @@ class Spans(Step):
             width=min(config.hidden_size, 384),
             classes=len(self.types) + 1,
             odds=_ODDS_OF_NOTHING,
+            pace=HEAD_PACE,
         )
 
     def loss(self, logits: Tensor, targets: Tensor) -> Tensor:

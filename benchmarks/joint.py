@@ -1,0 +1,92 @@
+"""Joint prediction against encoding each pair separately, with one model in one process."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoModel
+
+from spansweep.corpus.document import Document
+from spansweep.encoders.packing import Sequences
+from spansweep.formats.reading import read_documents
+from spansweep.tasks.checkpoint import Checkpoint
+from spansweep.tasks.inference import ask
+
+from .inputs import spansweep
+
+_DENSE = 6
+
+
+def joint(data: Path) -> Iterator[str]:
+    files = [
+        f"data.{split}={data}/scierc/{name}.json"
+        for split, name in (("train", "train"), ("validation", "dev"), ("test", "test"))
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        spansweep(
+            Path(scratch),
+            "sweep",
+            "experiment=scierc",
+            "model.name=sentence-transformers/all-MiniLM-L6-v2",
+            "space.lr=2e-4",
+            "train.epochs=3",
+            *files,
+        )
+        checkpoint = next(Path(scratch).glob(".spansweep/artifacts/*/artifacts/checkpoint"))
+        yield from compare(checkpoint, read_documents(data / "scierc/test.json"))
+
+
+def compare(folder: Path, documents: Sequence[Document]) -> Iterator[str]:
+    (checkpoint,) = Checkpoint.load_members(folder)
+    stock = AutoModel.from_pretrained(folder).eval()
+    dense = [document for document in documents if len(document.entities) >= _DENSE]
+    # The first call builds kernels.
+    _predict(checkpoint, documents[:20], checkpoint.task.steps)
+    yield _compared("all sentences", checkpoint, stock, documents)
+    yield _compared(f"sentences with {_DENSE} entities or more", checkpoint, stock, dense)
+
+
+def _compared(name: str, checkpoint: Checkpoint, stock: Any, documents: Sequence[Document]) -> str:
+    spans, pairs = checkpoint.task.steps
+    apart = replace(pairs, objects_a_pass=1)  # type: ignore[type-var]
+    packed, found = _timed(lambda: _predict(checkpoint, documents, [spans, pairs]))
+    separate, again = _timed(lambda: _predict(checkpoint, documents, [spans, apart]))
+    passes = [spans.encode(documents, checkpoint.tokenizer), apart.encode(found, checkpoint.tokenizer)]
+    plain, _ = _timed(lambda: [_encode_padded(stock, each.sequences) for each in passes])
+    same = sum(ours == theirs for ours, theirs in zip(found, again, strict=True))
+    return (
+        f"joint, {name}: {len(documents)} texts, {len(passes[1].about)} ordered pairs, {packed:.1f} s; "
+        f"a pass a pair {separate:.1f} s, {separate / packed:.1f}×, the same answer for {same}; "
+        f"a pass a pair in transformers {plain:.1f} s, {plain / packed:.1f}×"
+    )
+
+
+def _predict(
+    checkpoint: Checkpoint, documents: Sequence[Document], steps: Sequence[Any]
+) -> Sequence[Document]:
+    for step, network in zip(steps, checkpoint.networks, strict=True):
+        documents = step.decode(documents, *ask(step, network, checkpoint.tokenizer, documents))
+    return documents
+
+
+@torch.no_grad()
+def _encode_padded(model: Any, sequences: Sequences) -> None:
+    """Only the encoder, on batches of like length: this side pays for no tokenising, head or decoding."""
+    rows = [
+        torch.from_numpy(ids).long()
+        for ids in sorted(np.split(sequences.ids, sequences.bounds[1:-1]), key=len)
+    ]
+    for first in range(0, len(rows), 32):
+        ids = torch.nn.utils.rnn.pad_sequence(rows[first : first + 32], batch_first=True, padding_value=-1)
+        model(input_ids=ids.clamp(min=0), attention_mask=ids >= 0)
+
+
+def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = work()
+    return time.perf_counter() - started, result
