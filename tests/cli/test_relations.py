@@ -79,6 +79,7 @@ def test_relations_ends_in_a_champion_and_an_ensemble_must_earn_its_place(projec
         "task.auxiliary=entities", "space.head=[markers,textcnn,dpcnn]", "space.lr=1e-3", "train.epochs=2",
     )  # fmt: skip
     assert {trial["params"]["head"] for trial in result["sweep"]["trials"]} == {"markers", "textcnn", "dpcnn"}
+    assert all(trial["f1"] > 0.9 for trial in result["sweep"]["trials"])
     model = mlflow.pyfunc.load_model("models:/relations@champion")
     item = sentence(
         "{risk} hit {firm} while {other} carried on .", firm="Acme", other="Cimic", risk="fires"

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from spansweep.corpus.document import Document, Entity, Relation
 from spansweep.encoders.loading import load_tokenizer
 from spansweep.encoders.tokens import WordTokenizer
+from spansweep.errors import InputError
 from spansweep.tasks.inference import to_chances
 from spansweep.tasks.joint.task import Joint
 from spansweep.tasks.relations.task import Relations
@@ -172,3 +173,9 @@ def test_of_spans_that_cross_or_never_nested_the_likelier_stays(tokenizer_of):
     entity = torch.tensor([likely.get(tuple(span), 0) for span in examples.about.tolist()])
     (found,) = step.decode([flat], examples, torch.stack([1 - entity, entity], 1))
     assert [found.text[e.start : e.end] for e in found.entities] == ["w1 w2", "w4"]
+
+
+def test_a_heap_of_entities_is_refused_before_its_pairs_are_made(tokenizer_of):
+    heap = document(["w1", "w2"], [(0, 1, "A"), (1, 2, "A")] * 10_000, [(0, 1, "uses")])
+    with pytest.raises(InputError, match="more than 1024 entities"):
+        Relations.for_documents([heap]).steps[0].encode([heap], tokenizer_of())

@@ -3,13 +3,17 @@
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 
 from benchmarks import synthetic
+from spansweep.encoders.loading import load_tokenizer
+from spansweep.encoders.tokens import WordTokenizer
 from spansweep.serving.predictor import Predictor
 from spansweep.tasks.auxiliary import auxiliary_steps
 from spansweep.tasks.checkpoint import save_ensemble
+from spansweep.tasks.inference import ask
 from spansweep.training.learner import Learner
 from spansweep.training.settings import Point, TrainSettings
 from spansweep.training.trial import Trial, epoch_batches
@@ -49,12 +53,21 @@ def train(workload, folder, point=POINT, seed=0):
     ids=str,
 )
 def test_it_learns_and_its_checkpoint_scores_as_it_did(encoder, tmp_path, task, options):
-    workload = synthetic.workload(encoder, SETTINGS, train=64, validation=24, task=task, **options)
-    best = train(workload, tmp_path).best
-    assert best.scores.f1 > 0.3
+    convolves = options.get("head", "markers") != "markers"
+    settings = replace(SETTINGS, epochs=1) if convolves else SETTINGS
+    workload = synthetic.workload(encoder, settings, train=64, validation=24, task=task, **options)
+    trial = train(workload, tmp_path)
+    predictor, step = Predictor(tmp_path), workload.task.steps[0]
+    # From random weights, a first token learns too slowly. The tests of `run` show those heads learning.
+    assert convolves or trial.best.scores.f1 > 0.3
     assert (
-        workload.task.measure.score(workload.gold, list(Predictor(tmp_path).predict(workload.gold)))
-        == best.scores
+        workload.task.measure.score(workload.gold, list(predictor.predict(workload.gold)))
+        == trial.best.scores
+    )
+    tokenizer = WordTokenizer(load_tokenizer(encoder), SETTINGS.max_length)
+    _, trained = ask(step, trial.learner.networks[0], tokenizer, workload.gold)
+    torch.testing.assert_close(
+        torch.from_numpy(np.concatenate(list(predictor.probabilities(workload.gold)))), trained
     )
     assert len(list(tmp_path.rglob("model.safetensors"))) == options.get("encoders", 1)
 

@@ -2,6 +2,7 @@
 
 import gc
 import os
+from typing import Annotated
 
 import typer
 
@@ -20,6 +21,23 @@ app.add_typer(stages.app)
 for commands in (decisions, report, ingest, predict, files, analyze, cluster):
     app.add_typer(commands.app)
 app.add_typer(pipeline.app, name="pipeline", help="Compile, run or submit the Kubeflow pipeline.")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("spansweep"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from ..corpus.document import Document, Entity
 from ..corpus.words import word_spans
 from ..errors import InputError, suggestion
 from .layout import DOCSTART
+from .passages import whole_file
 
 # Yields the file's text, and counts what the format cannot hold.
 Writer = Callable[[Sequence[Document], Counter[str]], Iterator[str]]
@@ -23,16 +24,8 @@ _SPACED_WORD = re.compile(r"[^ \t\r\n]+")
 def write_documents(documents: Sequence[Document], path: Path, target: str) -> dict[str, int]:
     """Write the file whole or not at all, and return how many of each thing were left out."""
     lost: Counter[str] = Counter()
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(WRITERS[target](documents, lost))
-        partial.replace(path)
-    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
-        raise InputError(f"{path}: cannot write the file: {error.strerror}") from None
-    finally:
-        if partial.is_file():
-            partial.unlink()
+    with whole_file(path) as file:
+        file.writelines(WRITERS[target](documents, lost))
     return dict(+lost)
 
 

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ...corpus.document import Document, Relation
 from ...encoders.packing import Sequences
+from ...errors import InputError
 from ..stream import Place, TokenStream, WordStream
 from ..task import IGNORE, Examples, Step
 from .links import Links, links_of
@@ -19,6 +20,8 @@ from .links import Links, links_of
 # A model reaches as many sentences as this share of its training relations need. The rest are mostly slips
 # of the sentence splitter, and one more sentence would triple the pairs.
 _WITHIN_REACH = 0.99
+# Pairs grow with the square of this. Only entities that are listed many times over come near it.
+_MOST_PARTNERS = 1024
 
 
 def sentence_reach(train: Sequence[Document]) -> int:
@@ -74,6 +77,8 @@ class PairStep(Step):
                 own, other = places[first], places[order[later]]
                 if other[0] - own[0] > stream.tokenizer.max_length or _gap(stream, own, other) > self.reach:
                     break
+                if later - at > _MOST_PARTNERS:
+                    raise InputError(f"a text has more than {_MOST_PARTNERS} entities within one window")
                 yield first, order[later]
 
     def examples(
