@@ -23,6 +23,7 @@ from spansweep.labeling.near_copies import NearCopies
 from spansweep.labeling.picking import first_doubts, model_doubts, most_useful
 from spansweep.scoring.scores import score
 from spansweep.serving.predictor import Predictor
+from spansweep.tasks.entities.task import Entities
 from spansweep.training.learner import Learner
 from spansweep.training.settings import Point, TrainSettings
 from spansweep.training.trial import Trial
@@ -37,6 +38,8 @@ CORPORA = {
 }
 # The share of the pool's words that is labelled after each round.
 SHARES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.75)
+# Contracts are learned within two of those rounds, which would hide any difference.
+FINER_SHARES = {"contracts": (0.01, 0.02, 0.03, 0.045, 0.065, *SHARES[1:])}
 TARGET = 0.95
 _BATCH, _EPOCHS, _LEAST_STEPS = 8, 8, 250
 
@@ -45,9 +48,9 @@ def train(documents: Sequence[Document], seed: int, folder: Path) -> Predictor:
     """One fixed recipe, to its last epoch, so that no labels are spent on choosing."""
     encoder = ENCODERS["tiny"]
     epochs = max(_EPOCHS, math.ceil(_LEAST_STEPS / math.ceil(len(documents) / _BATCH)))
-    settings = TrainSettings(epochs=epochs)
+    task, settings = Entities.for_documents(documents), TrainSettings(epochs=epochs)
     learner = Learner(
-        Workload.build("entities", fetch(ModelSettings(name=encoder)), settings, documents, documents[:1])
+        Workload.build(task, fetch(ModelSettings(name=encoder)), settings, documents, documents[:1])
     )
     trial = Trial(learner, Point(model=encoder, lr=1e-3, batch_size=_BATCH), seed)
     for _ in range(epochs):
@@ -136,9 +139,9 @@ def main() -> None:
             return [Team(corpus, seed, active=active) for seed in range(arguments.seeds)]
 
         [full] = curve(f"{name}/full", teams(active=False), [1], 1)
-        goal = TARGET * full[1]
+        goal, shares = TARGET * full[1], FINER_SHARES.get(name, SHARES)
         active, at_random = (
-            words_needed([*curve(f"{name}/{way}", teams(active=way == "active"), SHARES, goal), full], goal)
+            words_needed([*curve(f"{name}/{way}", teams(active=way == "active"), shares, goal), full], goal)
             for way in ("active", "random")
         )
         print(

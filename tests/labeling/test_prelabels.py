@@ -30,7 +30,7 @@ def marked(text, rules=PRESETS):
         "a warm turkey on fine china, a [trade war|RRE] with [Turkey|GPU]",
         "🌧️ İ ß [COVID-19|RRE] closed [Harnwick Steel (NSW) Pty. Ltd|OSC]., said Ms [Helen Marwick|PER]",
         "The [Smith & Sons Pty Limited|OSC] bid beat [CORVANE PTY LTD|OSC] and [Acme, Inc|OSC].",
-        "Dr [Marwick|PER]'s firm is a Pty Ltd",
+        "Dr [Marwick|PER]'s firm on Hill Dr North is a Pty Ltd",
         f"ABN [{ABN}|ABN], or [51824753556|ABN]. Lot 12 [{ABN}|ABN]",
         "ABN 51 824 753 557, account 151824753556, 0.51824753556",
         "[RFT 2024/017|TENDER_ID], [RFQ-10023|TENDER_ID] and [CN3912345-A1|TENDER_ID]. An ATM or RFT FORM",

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from . import analyze, cluster, decisions, files, ingest, pipeline, predict, report, stages
+from . import analyze, cluster, decisions, files, ingest, label, pipeline, predict, report, stages
 from .exits import run_command
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.add_typer(stages.app)
 for commands in (decisions, report, ingest, predict, files, analyze, cluster):
     app.add_typer(commands.app)
+app.add_typer(label.app, name="label", help="Pre-label passages, and choose which to label next.")
 app.add_typer(pipeline.app, name="pipeline", help="Compile, run or submit the Kubeflow pipeline.")
 
 

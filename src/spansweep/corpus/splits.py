@@ -24,6 +24,11 @@ def text_hash(text: str) -> str:
     return hashlib.blake2b(normalised.encode(), digest_size=8).hexdigest()
 
 
+def carved_split(key: str) -> str:
+    """The split that a hash goes to. By it, `label next` keeps its picks out of validation and test."""
+    return _CARVED_BUCKETS.get(int(key, 16) % 10, "train")
+
+
 def complete_splits(given: Splits) -> Splits:
     """Carve whichever of validation and test is not given from train, a tenth each."""
     if all(name in given for name in SPLITS):
@@ -31,7 +36,7 @@ def complete_splits(given: Splits) -> Splits:
     splits: Splits = {name: given.get(name, []) for name in SPLITS} | {"train": []}
     hashes = [text_hash(document.text) for document in given["train"]]
     homes = [
-        name if (name := _CARVED_BUCKETS.get(int(key, 16) % 10, "train")) not in given else "train"
+        name if (name := carved_split(key)) not in given else "train"
         for key in _split_keys(given["train"], hashes)
     ]
     # A text that occurs in two articles stays only in the split that is furthest from training.

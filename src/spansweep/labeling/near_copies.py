@@ -16,7 +16,7 @@ _DIGITS = regex.compile(r"\d+")
 
 def plain_words(text: str) -> Key:
     """With all numbers alike, since a form that differs only in its figures teaches nothing new."""
-    return words_key(_DIGITS.sub("0", text))
+    return tuple(word if word.isalpha() else _DIGITS.sub("0", word) for word in words_key(text))
 
 
 def word_matrix(rows: Sequence[Sequence[str]], values: np.ndarray | None = None) -> sparse.csr_array:

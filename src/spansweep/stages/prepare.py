@@ -33,7 +33,7 @@ def prepare(
     measure: Measure = ENTITIES,
 ) -> Prepared:
     """With no `model`, the audit measures lengths in words."""
-    given = _read_given(data)
+    given = read_given(data)
     splits = _checked_splits(given, measure)
     auxiliary = _auxiliary(data, splits)
     ruler = Ruler.load(model, max_length, download=True) if model else Ruler(max_length=max_length)
@@ -52,20 +52,20 @@ def prepare(
 
 
 def read_splits(data: DataSettings, measure: Measure = ENTITIES) -> Splits:
-    splits = _checked_splits(_read_given(data), measure)
+    splits = _checked_splits(read_given(data), measure)
     return splits | _auxiliary(data, splits)
 
 
 def inspect(data: DataSettings, ruler: Ruler) -> dict[str, Any]:
     """The audit of the files as they are given, with their format and total counts. Nothing is stored."""
-    given = _read_given(data)
+    given = read_given(data)
     report = audit({name: read.documents for name, read in given.items()}, ruler, _reading_findings(given))
     formats = dict.fromkeys(name for read in given.values() for name in read.formats)
     totals = {key: sum(split[key] for split in report["splits"].values()) for key in _COUNTS}
     return {"format": ", ".join(formats), **totals, **report}
 
 
-def _read_given(data: DataSettings) -> dict[str, Labelled]:
+def read_given(data: DataSettings) -> dict[str, Labelled]:
     if not data.train:
         raise InputError("data.train is not set; give a labelled file, or try experiment=demo")
     found = {name: find_inputs(names) for name in SPLITS if (names := getattr(data, name))}

@@ -13,6 +13,7 @@ from ..selection.results import Selection
 from ..selection.settings import SelectSettings
 from ..selection.stored import read_selection, read_winner_predictions, write_selection
 from ..tracking.datasets import load_split
+from ..tracking.labeling import log_labelling_score
 from ..tracking.store import Store
 from ..tracking.sweeps import SweepRun
 from .opening import store_config
@@ -74,6 +75,7 @@ def select(sweep_id: str, *, settings: SelectSettings | None = None) -> Selectio
         )
         if selection != earlier:
             write_selection(run, selection, predictions)
+            log_labelling_score(run, config.registry.name or config.task.name, intervals["f1"])
         if settings != config.select:
             store_config(run, replace(config, select=settings))
     return selection

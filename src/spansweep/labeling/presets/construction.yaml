@@ -83,4 +83,5 @@ types:
   PER:
     description: A person
     patterns:
-      - '(?<=\b(?:Mr|Mrs|Ms|Dr|Professor|Senator)\.? )\p{Lu}[\p{L}''’-]*\p{Ll}(?: \p{Lu}[\p{L}-]*\p{Ll}){0,2}(?<![''’]s)'
+      # After a name, Dr is a road.
+      - '(?<=\b(?:Mr|Mrs|Ms|(?<!\p{Lu}\w+ )Dr|Professor|Senator)\.? )\p{Lu}[\p{L}''’-]*\p{Ll}(?: \p{Lu}[\p{L}-]*\p{Ll}){0,2}(?<![''’]s)'

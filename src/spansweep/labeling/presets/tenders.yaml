@@ -11,8 +11,8 @@ types:
     patterns:
       # RFT 2024/017, RFQ-10023, ATM_2025_3456
       - '(?:RF[TQPI]|R?EOI|ATM|ITT)[ _-]?(?=[A-Z_/.-]{0,12}\d)[A-Z\d]+(?:[_/.-][A-Z\d]+)*'
-      # AusTender's contract and standing offer notices.
-      - '(?:CN|SON)\d{5,8}(?:-A\d+)?'
+      # A prefix and a serial number, as in AusTender's CN3912345-A1 and SON4102906.
+      - '(?!ABN|ACN|AUD|ISBN)[A-Z]{2,5}\d{6,9}(?:-A\d+|(?:\.\d+)*)'
       # Any code with a digit that the text itself calls one.
       - >-
         (?x) (?<=\b(?i:(?:tender|contract|procurement|atm|rft|rfq)[ _](?:unique[ _])?(?:id|no\.?|number|ref\.?|reference))\s?[:\#]?\s{0,3})
