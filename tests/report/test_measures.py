@@ -97,5 +97,10 @@ def test_the_share_of_the_data_is_a_curve_and_no_hyperparameter(store, new_sweep
     said = answers(page)
     assert said["Would more data help?"].startswith("Probably")
     assert [(row["axis"], row["worst value"]) for row in read_table(page, "effects")] == [("lr", "0.0001")]
+    assert "compared at data.fraction=1," in Path(page).read_text()
     assert "Was the search wide enough?" not in said
     assert all("fraction=1 " in row["point"] for row in read_table(page, "best-points"))
+    lucky = new_sweep(store, *overrides, splits=SPLITS)
+    for fraction, f1 in [(0.25, 0.9), (1, 0.8)]:
+        lucky.add([f1], fraction=fraction)
+    assert "trained on only 10." in answers(log_report(lucky.end()))["Would more data help?"]

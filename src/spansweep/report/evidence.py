@@ -62,6 +62,11 @@ class Evidence:
         return now is not None and (now.winner.run_id, now.finalists) != stored
 
     @property
+    def finds_both(self) -> bool:
+        """Whether the model finds entities as well as the relations that it is judged by."""
+        return self.measure.of == "relations" and not self.measure.entities_given
+
+    @property
     def seconds(self) -> float | None:
         """By the clock, with any pause before a resume. None until the sweep ends."""
         ended = self.info.end_time and not self.run.is_open

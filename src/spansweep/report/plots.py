@@ -32,7 +32,11 @@ def panels(count: int, *, height: float = 2.9, share_y: bool = False) -> tuple[F
     figure = Figure(figsize=(10.4, height))
     margins = {"left": 0.06, "right": 0.99, "top": 0.97, "bottom": 0.62 / height}
     row = figure.subplots(
-        1, count, sharey=share_y, squeeze=False, gridspec_kw=margins | {"wspace": 0.06 if share_y else 0.25}
+        1,
+        count,
+        sharey=share_y,
+        squeeze=False,
+        gridspec_kw=margins | {"wspace": 0.06 if share_y else count / 12},
     )[0]
     for panel in row:
         panel.spines[["top", "right"]].set_visible(False)

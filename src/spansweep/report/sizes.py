@@ -1,7 +1,7 @@
 """Score against the size of the training set, when `data.fraction` has several values."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ..corpus.splits import sample_size
@@ -17,7 +17,9 @@ class _Size:
     best: TrialRecord
 
 
-def size_answer(landscape: Landscape, texts: int, noise: float | None) -> Iterator[Answer]:
+def size_answer(
+    landscape: Landscape, texts: int, noise: float | None, winner: TrialRecord | None
+) -> Iterator[Answer]:
     """`texts` is the size of the whole training split."""
     curve = _curve(landscape.at_every_size, texts)
     if len(curve) < 2:
@@ -26,12 +28,24 @@ def size_answer(landscape: Landscape, texts: int, noise: float | None) -> Iterat
     gain = height(last.best) - height(before.best)
     rising = gain > (SMALL_EFFECT if noise is None else noise)
     beside = "Seed noise was not measured." if noise is None else f"Seed noise is {noise:.4f}."
+    used = sample_size(texts, share(winner)) if winner else last.texts
     yield Answer(
         question="Would more data help?",
         lead="Probably: the score was still rising." if rising else "This sweep does not show it.",
         text=f"From {before.texts:,} to {last.texts:,} training texts, the best validation F1 moved by "
-        f"{gain:+.4f}. {beside} Hyperparameters are compared at the largest size.",
+        f"{gain:+.4f}. {beside}" + f" The winner was trained on only {used:,}." * (used < last.texts),
     )
+
+
+def at_largest_size(landscape: Landscape, blocks: Iterable[Block]) -> list[Block]:
+    """The blocks, after a line that says so if they leave out the trials on less data."""
+    shown = list(blocks)
+    if not shown or len(landscape.trials) == len(landscape.at_every_size):
+        return shown
+    return [
+        f"Points are compared at data.fraction={share(landscape.trials[0]):g}, the largest finished.",
+        *shown,
+    ]
 
 
 def size_blocks(landscape: Landscape, texts: int) -> Iterator[Block]:

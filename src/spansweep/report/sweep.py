@@ -16,7 +16,7 @@ from .gate import gate_answer, gate_blocks
 from .mistakes import mistake_answers, mistake_blocks, section_title
 from .models import model_blocks
 from .next_steps import edge_warning, epochs_warning
-from .sizes import size_answer, size_blocks
+from .sizes import at_largest_size, size_answer, size_blocks
 from .trials import failure_warning, trials_table
 from .types import winner_types_tables
 from .winner import lead_answer, winner_answer, winner_blocks
@@ -25,7 +25,11 @@ from .wording import counted, judged_on
 
 def sweep_part(evidence: Evidence, prefix: str = "") -> Part:
     run, selection, decision = evidence.run, evidence.selection, evidence.decision
-    measure, texts = evidence.measure, evidence.audit["splits"]["train"]["texts"]
+    landscape, measure, texts = (
+        evidence.landscape,
+        evidence.measure,
+        evidence.audit["splits"]["train"]["texts"],
+    )
     return Part(
         title=f"Sweep report: {evidence.info.run_name}",
         subtitle=f"Sweep {run.id} on dataset {run.dataset_id}, started {run.started:%Y-%m-%d %H:%M} UTC "
@@ -36,15 +40,15 @@ def sweep_part(evidence: Evidence, prefix: str = "") -> Part:
                 "Answers": _answers(evidence, texts),
                 "Winner": winner_blocks(selection, evidence.trials) if selection else [],
                 "Promotion": gate_blocks(decision, measure) if decision else [],
-                "Hyperparameters": axes_blocks(evidence.landscape, evidence.noise),
-                "Training size": size_blocks(evidence.landscape, texts),
-                "Models": model_blocks([evidence]),
+                "Hyperparameters": at_largest_size(landscape, axes_blocks(landscape, evidence.noise)),
+                "Training size": size_blocks(landscape, texts),
+                "Models": at_largest_size(landscape, model_blocks([evidence])),
                 "Types": winner_types_tables(evidence, selection.test) if selection else [],
-                "Cost": cost_blocks(evidence),
+                "Cost": at_largest_size(landscape, cost_blocks(evidence)),
                 "Learning curves": curve_blocks(evidence),
                 **_mistakes(evidence),
                 "Data": data_blocks(evidence.audit, measure),
-                "Trials": [trials_table(evidence.trials, evidence.landscape)],
+                "Trials": [trials_table(evidence.trials, landscape)],
             }
         ),
     )
@@ -77,7 +81,7 @@ def _answers(evidence: Evidence, texts: int) -> Iterator[Answer]:
         yield lead_answer(evidence)
         yield gate_answer(evidence)
         yield axes_answer(landscape, evidence.noise)
-        yield from size_answer(landscape, texts, evidence.noise)
+        yield from size_answer(landscape, texts, evidence.noise, winner)
     yield cost_answer(evidence)
     if winner and winner.f1:
         yield from edge_warning(
@@ -105,9 +109,8 @@ def _mistakes(evidence: Evidence) -> dict[str, list[Block]]:
     if (predicted := read_winner_predictions(evidence.run)) is None:
         return {}
     gold, measure = evidence.validation, evidence.measure
-    finds_entities = measure.of != "entities" and not measure.entities_given
     contents: dict[str, list[Block]] = {}
-    for each in [measure] + [ENTITIES] * finds_entities:
+    for each in [measure] + [ENTITIES] * evidence.finds_both:
         analysis = analyze(gold, predicted, each)
         contents[section_title(analysis)] = [
             f"The winner on the {counted(len(gold), 'validation text')}.",
