@@ -73,7 +73,8 @@ def texts(tasks):
 
 def export(name, tasks, skipped=()):
     def annotations(text):
-        return [{"result": label_studio_results(GOLD[text]), "was_cancelled": text in skipped}]
+        result = label_studio_results(GOLD[text])
+        return [{"result": result, "was_cancelled": text in skipped, "updated_at": "2025-03-03T09:00:00Z"}]
 
     Path("exports").mkdir(exist_ok=True)
     done = [task | {"annotations": annotations(task["data"]["text"])} for task in tasks]
@@ -94,6 +95,17 @@ def test_exports_give_the_sample_as_validation_and_test_and_it_stays_put(store):
     export("two", two)
     assert split_texts() == before | {"train": before["train"] | texts(two)}
     assert (second.round, second.notes, len(texts(one) | texts(two))) == (2, [], 160)
+
+
+def test_a_folder_may_hold_the_handed_out_files_and_exports_that_overlap(store):
+    _, one = hand_out("one")
+    export("one", one)
+    before = split_texts()
+    for name in ("one.json", "one.xml"):
+        shutil.copy(name, f"exports/tasks-{name}")
+    export("again", one[:50])
+    assert split_texts() == before
+    assert len(read_documents("exports")) == len(one)
 
 
 def test_the_sample_owes_nothing_to_the_taxonomy_or_to_the_order_of_the_pool(store):

@@ -15,7 +15,7 @@ LABEL_FILES = ("label.json", "labels.txt")
 
 _NOT_DATA = re.compile(
     r"(readme|licen[cs]e|changelog|citation|notice)(\.\w+)?|thumbs\.db|desktop\.ini|~\$.*|.*~"
-    r"|(dataset_infos?|dataset_dict|state|label)\.json|labels\.txt|.*\.(md|conf|py|sh|ya?ml|ipynb|pdf|png|bak)",
+    r"|(dataset_infos?|dataset_dict|state|label)\.json|labels\.txt|.*\.(md|conf|py|sh|ya?ml|ipynb|pdf|png|bak|xml)",
     re.IGNORECASE,
 )
 

@@ -12,6 +12,7 @@ from . import arrow, semeval, xlsx
 from .brat import parse_brat
 from .conll import parse_columns
 from .delimited import find_table, has_quoted_tabs
+from .exports import SUPERSEDED, latest_and_superseded
 from .inputs import STANDARD_INPUT, Input, Names, find_inputs, read_label_file
 from .json_values import json_values, looks_like_json
 from .layout import is_comment, looks_like_columns
@@ -56,7 +57,7 @@ def read_documents(names: Names, data: DataSettings | None = None) -> list[Docum
 def read_inputs(inputs: Sequence[Input], data: DataSettings, *, answers: bool = False) -> Labelled:
     """With `answers`, a file may be SemEval's answers, whose documents lack their sentences."""
     hints = _hints(data)
-    read = Labelled()
+    read, edits = Labelled(), {}
     for index, each in enumerate(inputs):
         if each.passed_over:
             read.notes.append((_PASSED_OVER, Document("", line=1, file=each.name)))
@@ -65,7 +66,10 @@ def read_inputs(inputs: Sequence[Input], data: DataSettings, *, answers: bool = 
         name, documents = _documents(source, read, answers=answers)
         read.documents += _finished(documents, index if len(inputs) > 1 else None, data.trim)
         read.formats += [] if name in read.formats else [name]
+        edits[source.name] = source.edits
         _keep_notes(source, read)
+    read.documents, older = latest_and_superseded(read.documents, edits)
+    read.notes += [(SUPERSEDED, replace(document, text="")) for document in older]
     if not read.documents:
         cause = f", only {agreeing(read.notes[0][0].message, 2)}" if read.notes else ""
         raise InputError(f"{inputs[0].name}: holds no labelled texts{cause}")

@@ -55,6 +55,8 @@ class Source:
     companion: "Source | None" = None
     # Each note with its line and item.
     notes: list[tuple[Note, int, int | None]] = field(default_factory=list)
+    # For each text of a labelling tool's export, when its labels last changed, in ISO 8601.
+    edits: dict[str, str] = field(default_factory=dict)
 
     def lines(self, newline: str | None = None) -> Iterator[tuple[int, str]]:
         """Each line with its number. Unless `newline` is "", every line ending arrives as a line feed."""

@@ -20,6 +20,7 @@ _UNLABELLED = Note(
 _SEVERAL = Note(
     "several_annotations", "task[|s] with several annotations: the ground truth or latest is read"
 )
+_UNREVIEWED = Note("unreviewed", "task[|s] with pre-labels that were accepted in bulk and never opened")
 _NO_LABEL = Note(
     "regions_left_out", "region[|s] or relation[|s] with no entity label, which [is|are] left out"
 )
@@ -42,11 +43,11 @@ def read(records: Iterator[Any], out: Collector) -> None:
         elif keys := _region_keys(record):
             regions = [region for key in keys for region in fields.objects(record, key, "the task")]
             spans = [span for region in regions if "start" in region for span in _spans(region)]
-            out.add_spans(_text(record, [], out), spans)
+            out.add_spans(_dated(_text(record, [], out), record, out), spans)
         elif record.get("annotation_id", True) in (None, ""):
             out.note(_UNLABELLED)
         else:
-            out.add(_text(record, [], out), ())
+            out.add(_dated(_text(record, [], out), record, out), ())
 
 
 def _region_keys(record: Record) -> list[str]:
@@ -74,6 +75,8 @@ def _read_task(task: Record, out: Collector) -> None:
     chosen = max(
         reversed(done), key=lambda each: (bool(each.get("ground_truth")), str(each.get("updated_at")))
     )
+    if chosen.get("parent_prediction") and chosen.get("lead_time") is None:
+        out.note(_UNREVIEWED)
     results = fields.objects(chosen, "result", "the annotation")
     spans: list[Span] = []
     targets = []
@@ -92,7 +95,14 @@ def _read_task(task: Record, out: Collector) -> None:
     relations = [
         r for each in results if each.get("type") == "relation" for r in _links(each, positions, out)
     ]
-    out.add_spans(_text(task["data"], targets[:1], out), spans, relations)
+    out.add_spans(_dated(_text(task["data"], targets[:1], out), chosen, out), spans, relations)
+
+
+def _dated(text: str, annotation: Record, out: Collector) -> str:
+    # What `convert` wrote has no dates, and its repeats are the corpus's own.
+    if when := annotation.get("updated_at"):
+        out.source.edits[text] = max(str(when), out.source.edits.get(text, ""))
+    return text
 
 
 def _spans(region: Record) -> list[Span]:
