@@ -131,7 +131,7 @@ def _word_column(source: Source, names: Sequence[str], columns: Sequence[Column]
     for index in others:
         column = columns[index]
         if len(others) == 1 or not (
-            SENTENCE_HEADER.fullmatch(names[index]) or _holds_ids(column) or _holds_parts_of_speech(column)
+            SENTENCE_HEADER.fullmatch(names[index]) or _holds_ids(column) or holds_parts_of_speech(column)
         ):
             return index
     raise source.error(
@@ -156,7 +156,7 @@ def _holds_ids(column: Column) -> bool:
     return len(column) >= _FEW_ROWS and _repeats(column) > len(column) / 2
 
 
-def _holds_parts_of_speech(column: Column) -> bool:
+def holds_parts_of_speech(column: Column) -> bool:
     known = [cell for cell in column if _PART_OF_SPEECH.fullmatch(cell)]
     return len(known) > 0.8 * len(column) and sum(map(str.isalpha, known)) > len(known) / 2
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..corpus.document import Document
 from . import arrow
-from .columns import _holds_parts_of_speech
+from .columns import holds_parts_of_speech
 from .inputs import STANDARD_INPUT, Names, find_inputs
 from .json_values import Placed, json_values, looks_like_json
 from .layout import split_row
@@ -90,7 +90,7 @@ def _tag_column(source: Source, split: Split) -> int | None:
         # Neither a word's position, nor the tags of a whole sentence.
         if _HEADER.fullmatch(name) and not any(cell.isdecimal() or " " in cell for cell in cells)
     ]
-    known = [i for i, column in enumerate(columns) if _holds_parts_of_speech(column)]
+    known = [i for i, column in enumerate(columns) if holds_parts_of_speech(column)]
     return next(iter(known + headed), None)
 
 
