@@ -105,6 +105,27 @@ def test_a_killed_workers_trial_runs_again(sweep, tmp_path):
     assert [trial.outcome for trial in trials] == ["completed"] * 2
 
 
+def test_a_trial_that_rays_memory_monitor_kills_runs_again(sweep, tmp_path, monkeypatch):
+    def fault(rows):
+        if not (tmp_path / "killed").exists():
+            (tmp_path / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def get(*arguments, real=ray.get, **options):
+        """Filling the machine's memory is no way to test, so a death is given the monitor's error."""
+        try:
+            return real(*arguments, **options)
+        except ray.exceptions.RayActorError:
+            deaths.append(1)
+            raise ray.exceptions.OutOfMemoryError("killed due to the node running low on memory") from None
+
+    deaths = []
+    monkeypatch.setattr(ray, "get", get)
+    _, trials = sweep("space.lr=1e-3", "space.batch_size=32", fault=fault)
+    assert deaths
+    assert [trial.outcome for trial in trials] == ["completed"]
+
+
 def test_the_sweep_stops_early_when_all_fail_alike(sweep):
     def fault(rows):
         raise ValueError(f"bad shape {rows}")

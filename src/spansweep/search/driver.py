@@ -3,8 +3,11 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from ray import tune
+from ray.air.execution._internal.actor_manager import RayActorManager
+from ray.exceptions import OutOfMemoryError, RayActorError
 from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import ConcurrencyLimiter, Searcher
 
@@ -44,6 +47,7 @@ def run_trials(
             "threads": placement.threads,
         }
 
+    @patch.object(RayActorManager, "_actor_task_failed", _task_failed)
     def run(share: Placement) -> None:
         def on_step() -> None:
             ledger.log.raise_failure()
@@ -83,6 +87,17 @@ def run_trials(
     run_and_retry()
     ledger.queue_finalists()
     run_and_retry()
+
+
+def _task_failed(
+    manager: Any,
+    tracked_actor_task: Any,
+    exception: Exception,
+    *,
+    own: Any = RayActorManager._actor_task_failed,
+) -> None:
+    """Tune goes on after a worker's death, but would end the sweep if Ray's memory monitor was the cause."""
+    own(manager, tracked_actor_task, RayActorError() if type(exception) is OutOfMemoryError else exception)
 
 
 class _Stateless:
