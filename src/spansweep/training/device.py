@@ -36,6 +36,11 @@ class Device:
         if self.is_gpu and deterministic:
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             torch.use_deterministic_algorithms(True)
+        if self.bf16 and not self.is_gpu:
+            # By default torch and oneDNN keep a kernel for each of 1,024 shapes. In bf16 those come to
+            # gigabytes, and building them again costs no time that shows.
+            for cache in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
+                os.environ.setdefault(cache, "32")
 
     def autocast(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.torch.type, torch.bfloat16, enabled=self.bf16, cache_enabled=False)
