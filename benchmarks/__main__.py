@@ -5,7 +5,7 @@ from pathlib import Path
 
 from spansweep.encoders.loading import silence_transformers
 
-from . import commands, joint, step, sweeps
+from . import commands, step, sweeps
 from .inputs import DEFAULT_DATA
 
 CASES = {
@@ -21,7 +21,6 @@ CASES = {
         commands.startup,
         commands.prepare,
         commands.predict,
-        joint.joint,
     )
 }
 

@@ -1,8 +1,8 @@
 """Joint prediction against encoding each pair separately, with one model in one process."""
 
-import tempfile
+import argparse
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,43 +12,29 @@ import torch
 from transformers import AutoModel
 
 from spansweep.corpus.document import Document
+from spansweep.encoders.loading import silence_transformers
 from spansweep.encoders.packing import Sequences
 from spansweep.formats.reading import read_documents
 from spansweep.tasks.checkpoint import Checkpoint
 from spansweep.tasks.inference import ask
 
-from .inputs import spansweep
-
 _DENSE = 6
 
 
-def joint(data: Path) -> Iterator[str]:
-    files = [
-        f"data.{split}={data}/scierc/{name}.json"
-        for split, name in (("train", "train"), ("validation", "dev"), ("test", "test"))
-    ]
-    with tempfile.TemporaryDirectory() as scratch:
-        spansweep(
-            Path(scratch),
-            "sweep",
-            "experiment=scierc",
-            "model.name=sentence-transformers/all-MiniLM-L6-v2",
-            "space.lr=2e-4",
-            "train.epochs=3",
-            *files,
-        )
-        checkpoint = next(Path(scratch).glob(".spansweep/artifacts/*/artifacts/checkpoint"))
-        yield from compare(checkpoint, read_documents(data / "scierc/test.json"))
-
-
-def compare(folder: Path, documents: Sequence[Document]) -> Iterator[str]:
-    (checkpoint,) = Checkpoint.load_members(folder)
-    stock = AutoModel.from_pretrained(folder).eval()
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checkpoint", type=Path, help="of task=joint, with one encoder")
+    parser.add_argument("file", help="labelled texts")
+    parser.add_argument("--texts", type=int, default=120, help="how many of them, from the start")
+    options = parser.parse_args()
+    silence_transformers()
+    (checkpoint,) = Checkpoint.load_members(options.checkpoint)
+    stock, documents = AutoModel.from_pretrained(options.checkpoint).eval(), read_documents(options.file)
     dense = [document for document in documents if len(document.entities) >= _DENSE]
     # The first call builds kernels.
-    _predict(checkpoint, documents[:20], checkpoint.task.steps)
-    yield _compared("all sentences", checkpoint, stock, documents)
-    yield _compared(f"sentences with {_DENSE} entities or more", checkpoint, stock, dense)
+    _predict(checkpoint, documents[-10:], checkpoint.task.steps)
+    print(_compared("any texts", checkpoint, stock, documents[: options.texts]), flush=True)
+    print(_compared(f"{_DENSE} entities or more", checkpoint, stock, dense[: options.texts // 10]))
 
 
 def _compared(name: str, checkpoint: Checkpoint, stock: Any, documents: Sequence[Document]) -> str:
@@ -60,7 +46,7 @@ def _compared(name: str, checkpoint: Checkpoint, stock: Any, documents: Sequence
     plain, _ = _timed(lambda: [_encode_padded(stock, each.sequences) for each in passes])
     same = sum(ours == theirs for ours, theirs in zip(found, again, strict=True))
     return (
-        f"joint, {name}: {len(documents)} texts, {len(passes[1].about)} ordered pairs, {packed:.1f} s; "
+        f"{name}: {len(documents)} texts, {len(passes[1].about)} ordered pairs, {packed:.1f} s; "
         f"a pass a pair {separate:.1f} s, {separate / packed:.1f}×, the same answer for {same}; "
         f"a pass a pair in transformers {plain:.1f} s, {plain / packed:.1f}×"
     )
@@ -90,3 +76,7 @@ def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
     started = time.perf_counter()
     result = work()
     return time.perf_counter() - started, result
+
+
+if __name__ == "__main__":
+    main()
