@@ -6,7 +6,13 @@ from hypothesis import strategies as st
 
 from spansweep.corpus.document import Document, Entity
 from spansweep.labeling.near_copies import NearCopies
-from spansweep.labeling.picking import first_doubts, model_doubts, most_useful
+from spansweep.labeling.picking import (
+    ENOUGH_OF_A_TYPE,
+    first_doubts,
+    model_doubts,
+    most_useful,
+    of_scarce_types,
+)
 
 NOTICE = (
     "The Principal may at any time by written notice to {} end this deed for its own convenience and shall "
@@ -71,3 +77,12 @@ def test_with_no_model_prelabels_come_first():
 def test_no_text_is_picked_twice(texts):
     picked = list(most_useful(texts, first_doubts(map(Document, texts)), NearCopies(texts)))
     assert len(set(picked)) == len(picked) and bool(picked) == bool(texts)
+
+
+def test_scarce_types_are_picked_until_they_have_enough_labels():
+    words = [a + b for a in "abcdefgh" for b in "ijklmnop"]
+    kinds = ["DATE"] * 20 + ["RISK"] * 2 + ["PLACE"] * 42
+    pool = [Document(word, (Entity(0, 2, kind),)) for word, kind in zip(words, kinds, strict=True)]
+    labelled = {"DATE": ENOUGH_OF_A_TYPE, "PLACE": ENOUGH_OF_A_TYPE - 3}
+    picks = of_scarce_types(pool, labelled, NearCopies(words, taken=()))
+    assert [kinds[index] for index in picks] == ["RISK"] * 2 + ["PLACE"] * 3

@@ -131,12 +131,13 @@ def progress_bars() -> Iterator[Callable[[str], Progress]]:
         if not bars.disable:
             bars.start()
         task, said = bars.add_task(name, total=None), time.monotonic()
+        began = False
 
         def update(done: int, total: int) -> None:
-            nonlocal said
+            nonlocal said, began
             bars.update(task, completed=done, total=total)
-            if bars.disable and time.monotonic() - said > _LOG_SECONDS:
-                said = time.monotonic()
+            if bars.disable and (time.monotonic() - said > _LOG_SECONDS or (began and done == total)):
+                said, began = time.monotonic(), done < total
                 printing.say(f"{done:,} of {total:,} {name}")
 
         return update

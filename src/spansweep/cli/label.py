@@ -81,6 +81,10 @@ def next_round(
         raise InputError(f"--output {output} must end in .json, by which Label Studio knows the format")
     for path in (output, output.with_suffix(".xml")):
         check_output(path, force=force)
+    if output.exists():
+        printing.say(
+            f"{output} will hold a new round. To take the old one back: spansweep label withdraw ROUND"
+        )
     named = Taxonomy(types=tuple(EntityType(name=name) for name in as_list(types)))
     rules, config = merge([load_taxonomy(taxonomy or []), named]), load_config(overrides, config_dir)
     pool = read_passages(passages)
@@ -128,7 +132,7 @@ def _handed_out(result: printing.Result) -> Iterator[RenderableType]:
     splits = result["splits"]
     yield (
         f"Round {result['round']} of {result['name']}: {result['tasks']} tasks, {result['words']:,} words, "
-        f"{sum(result['prelabels'].values())} pre-labels. {result['left']:,} passages are left."
+        f"{sum(result['prelabels'].values())} pre-labels. {result['left']:,} distinct passages are left."
     )
     way = f"the doubts of {result['model']}" if result["model"] else "diversity, as there is no model yet"
     yield f"  {splits['train']} for training, picked by {way}"
@@ -150,7 +154,9 @@ def _status(result: printing.Result) -> Iterator[RenderableType]:
         before = point
     if rows:
         yield ""
-        yield printing.table("words", "texts", "test texts", "test F1", "95% interval", "gain", rows=rows)
+        yield printing.table(
+            "words so far", "texts", "test texts", "test F1", "95% interval", "gain", rows=rows
+        )
         yield f"MLflow charts this in the run `labelling {result['name']}`, with words as steps."
     else:
         yield "No sweep has learned from these rounds yet."

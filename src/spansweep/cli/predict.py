@@ -115,7 +115,8 @@ def _predicted(result: printing.Result, written: Sequence[Path], taxonomy: "Taxo
     if risks == 0 and types:
         wanted = listed(each.name for each in taxonomy.with_role("risk"))
         yield printable(
-            f"The register is empty: risks have the type {wanted}; the model found {listed(types)}."
+            f"The register is empty: risks have the type {wanted}; the model found {listed(types)}. "
+            "If the documents do name risks, label more of them."
         )
     events = "" if risks is None else f", with {counted(risks, 'risk event')},"
     entities = f"{types.total():,} {'entity' if types.total() == 1 else 'entities'}"

@@ -12,6 +12,7 @@ from .printing import Result, table, tally
 _PLACES = 5
 _TYPES = 40
 _SCORES = ("precision", "recall", "f1")
+_TYPES_SHOWN = 5
 
 
 def inspected(result: Result) -> Iterator[RenderableType]:
@@ -60,7 +61,15 @@ def inspected(result: Result) -> Iterator[RenderableType]:
 def findings(result: Result) -> Iterator[RenderableType]:
     """A line for each finding of `prepare`."""
     for finding in result["findings"]:
-        yield _inert(f"  {_headline(finding)} (first at {shown_place(finding['places'][0])})")
+        places = finding["places"]
+        # A type is found by its name, and not by where it first occurs.
+        names = "; ".join(each["detail"] for each in places[:_TYPES_SHOWN]) + "; ..." * (
+            len(places) > _TYPES_SHOWN
+        )
+        about_types = finding["kind"].startswith("rare_")
+        yield _inert(
+            f"  {_headline(finding)} ({names if about_types else f'first at {shown_place(places[0])}'})"
+        )
 
 
 def converted(result: Result) -> Iterator[RenderableType]:

@@ -7,7 +7,7 @@ from rich.console import Group
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 
-from ..report.wording import duration
+from ..report.wording import counted, duration
 from ..search.ledger import Ledger
 from ..tracking.records import ranked
 from .printing import console, table
@@ -40,7 +40,8 @@ class SweepProgress:
         self._sweep_id, self._points = sweep_id, len(plan.points) + plan.finalist_trials
         where = "GPU" if plan.device.is_gpu else "CPU"
         self._say(
-            f"Sweep {sweep_id}: {self._points} trials, {plan.placement.workers} at a time on the {where}."
+            f"Sweep {sweep_id}: {counted(self._points, 'trial')}, "
+            f"{plan.placement.workers} at a time on the {where}."
         )
         self._drawn = self._started = time.monotonic()
         if self._console.is_terminal:

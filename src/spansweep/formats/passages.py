@@ -66,6 +66,10 @@ class Passage:
 
 
 def read_passages(path: str | Path) -> list[Passage]:
+    if Path(path).is_dir():
+        raise InputError(
+            f"{path} is a folder; first turn its documents into passages with `spansweep ingest`"
+        )
     return list(parse_passages(files.Source(str(path), files.read_file(path))))
 
 

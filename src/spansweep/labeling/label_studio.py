@@ -11,7 +11,20 @@ from ..formats.writing import label_studio_results
 # A project shows only the pre-labels of the version that it imported first, so every round has the same.
 _MODEL_VERSION = "spansweep"
 # Label Studio's own colours are hard to tell apart.
-_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d", "#999933", "#882255")
+_COLOURS = (
+    "#d55e00",
+    "#0072b2",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#7f3c8d",
+    "#999933",
+    "#882255",
+    "#117733",
+    "#332288",
+    "#808080",
+)
 
 
 def task(prelabelled: Document, source: Source, round_number: int) -> dict[str, Any]:

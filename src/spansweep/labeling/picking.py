@@ -1,6 +1,7 @@
 """The order in which texts are worth labelling."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -16,6 +17,8 @@ _DECAY = 0.2
 _ENTITY_DOUBT = 0.3
 # Before there is a model, a word outside every pre-label is worth this share of one inside.
 _PLAIN_WORD = 0.1
+# A model has no doubts about a type that it has hardly met, so pre-labels must find its first examples.
+ENOUGH_OF_A_TYPE = 25
 
 
 def model_doubts(texts: Iterable[str], probabilities: Iterable[np.ndarray]) -> list[np.ndarray]:
@@ -39,6 +42,23 @@ def first_doubts(prelabelled: Iterable[Document]) -> list[np.ndarray]:
         )
         for document in prelabelled
     ]
+
+
+def of_scarce_types(
+    prelabelled: Sequence[Document], labelled: Mapping[str, int], copies: NearCopies
+) -> Iterator[int]:
+    """Positions of texts with a pre-label of a type that has too few labels, the scarcest type first."""
+    have, holding = Counter(labelled), defaultdict(list)
+    for index, document in enumerate(prelabelled):
+        for name in dict.fromkeys(entity.type for entity in document.entities):
+            holding[name].append(index)
+    picked = set()
+    while short := [name for name, own in holding.items() if own and have[name] < ENOUGH_OF_A_TYPE]:
+        index = holding[min(short, key=have.__getitem__)].pop()
+        if index not in picked and copies.admit(prelabelled[index].text):
+            picked.add(index)
+            have.update(entity.type for entity in prelabelled[index].entities)
+            yield index
 
 
 def most_useful(texts: Sequence[str], doubts: Sequence[np.ndarray], copies: NearCopies) -> Iterator[int]:

@@ -1,5 +1,6 @@
 """Where each text stands: labelled, with the people who label, or passed over by them."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ..corpus.document import Document
@@ -33,6 +34,11 @@ class Progress:
         # An export need not list skipped tasks. Once a round comes back, what it lacks counts as skipped.
         awaited = [name for each in self.rounds if not self.returned(each) for name in each.texts.values()]
         return shortfall(size, labelled, awaited.count(split))
+
+    def trained_on(self) -> Counter[str]:
+        """How many labels of each type the training texts have."""
+        train = (document for key, document in self.labelled.items() if carved_split(key) == "train")
+        return Counter(entity.type for document in train for entity in document.entities)
 
     def types(self) -> dict[str, str | None]:
         """Those of earlier rounds and of the labels, since one project holds every round."""

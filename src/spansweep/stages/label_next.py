@@ -5,8 +5,10 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+
+import numpy as np
 
 from ..config import Config
 from ..corpus.document import Document
@@ -16,7 +18,7 @@ from ..errors import InputError
 from ..formats.passages import Passage, whole_file
 from ..labeling import label_studio
 from ..labeling.near_copies import NearCopies
-from ..labeling.picking import first_doubts, model_doubts, most_useful
+from ..labeling.picking import first_doubts, model_doubts, most_useful, of_scarce_types
 from ..labeling.prelabels import Prelabeller, add_predictions
 from ..labeling.progress import Progress
 from ..labeling.sample import draw, random_order
@@ -72,7 +74,7 @@ def label_next(
         rules = Prelabeller(taxonomy)
         if picker:
             say(f"Reading {len(pools['train']):,} passages with {picker.uri}, the {picker.alias}.")
-        picks = _picks(pools["train"], settings.count - len(sample), rules, picker, copies)
+        picks = _picks(pools["train"], settings.count - len(sample), rules, picker, copies, progress)
         # A model's pre-labels on held-out texts would pull the answers that judge it towards its own.
         documents = [*picks, *map(rules.label, sample)]
         if not documents:
@@ -90,6 +92,8 @@ def label_next(
             relations=list(dict.fromkeys([*progress.relations(), *taxonomy.relations])),
         )
         notes = [*_notes(handed, progress, settings, config.gate.min_texts, wanted)]
+        if progress.rounds and not any(each.terms or each.patterns for each in taxonomy.types):
+            notes.append("No terms or patterns gave pre-labels; name a --taxonomy in every round for those.")
         if not (picker or progress.rounds) and (others := {*runs, *registered_names(store)} - {name}):
             notes.append(
                 f"This began {name}. To go on with {', '.join(sorted(others))}, give registry.name=."
@@ -139,15 +143,25 @@ def _pools(passages: Mapping[str, Passage], most: int, rng: random.Random) -> di
 
 
 def _picks(
-    texts: Sequence[str], count: int, rules: Prelabeller, picker: Picker | None, copies: NearCopies
+    texts: Sequence[str],
+    count: int,
+    rules: Prelabeller,
+    picker: Picker | None,
+    copies: NearCopies,
+    progress: Progress,
 ) -> list[Document]:
     # A model of relations alone has nothing to ask about but the pre-labels.
     documents = [rules.label(text) for text in texts]
+    scarce = list(islice(of_scarce_types(documents, progress.trained_on(), copies), count // 2))
+
+    def choose(doubts: Sequence[np.ndarray]) -> list[Document]:
+        rest = (index for index in most_useful(texts, doubts, copies) if index not in scarce)
+        return [documents[index] for index in islice(chain(scarce, rest), count)]
+
     if picker is None:
-        return [documents[i] for i in islice(most_useful(texts, first_doubts(documents), copies), count)]
+        return choose(first_doubts(documents))
     with picker.loaded() as model:
-        order = most_useful(texts, model_doubts(texts, model.probabilities(documents)), copies)
-        chosen = [documents[index] for index in islice(order, count)]
+        chosen = choose(model_doubts(texts, model.probabilities(documents)))
         return list(map(add_predictions, chosen, model.predict(chosen)))
 
 
