@@ -8,7 +8,7 @@ import typer
 
 from ..errors import InputError
 from . import printing
-from .decisions import describe_promoted, describe_selected
+from .decisions import describe_promoted, describe_selected, update_report
 from .options import ConfigDir, Json, Overrides, load_config
 
 app = typer.Typer(no_args_is_help=True)
@@ -41,6 +41,7 @@ def run(overrides: Overrides = None, config_dir: ConfigDir = None, as_json: Json
     out.show(result["sweep"], printing.swept)
     out.show(result["select"], describe_selected)
     out.show(result["promote"], describe_promoted)
+    update_report(out, result["sweep"]["sweep_id"])
     out.finish(result)
 
 

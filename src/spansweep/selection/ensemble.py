@@ -56,6 +56,7 @@ def try_ensemble(
 def verdict(ensemble: Ensemble | None) -> str:
     if ensemble is None:
         return "No other run did well enough, and kept its checkpoint, to make an ensemble with it."
-    scores = f"has validation F1 {ensemble.validation['f1']:.4f} against its {ensemble.single_f1:.4f} alone"
+    together = ensemble.validation["f1"]
+    scores = f"has validation F1 {together:.4f} against the winning run's {ensemble.single_f1:.4f}"
     outcome = "and is taken in its place" if ensemble.won else "and is not taken"
     return f"An ensemble of {len(ensemble.run_ids)} runs {scores}, {outcome}."
