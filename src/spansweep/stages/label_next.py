@@ -92,7 +92,7 @@ def label_next(
             relations=list(dict.fromkeys([*progress.relations(), *taxonomy.relations])),
         )
         notes = [*_notes(handed, progress, settings, config.gate.min_texts, wanted)]
-        if progress.rounds and not any(each.terms or each.patterns for each in taxonomy.types):
+        if progress.rounds and not taxonomy.types:
             notes.append("No terms or patterns gave pre-labels; name a --taxonomy in every round for those.")
         if not (picker or progress.rounds) and (others := {*runs, *registered_names(store)} - {name}):
             notes.append(
