@@ -1,5 +1,5 @@
 # @package _global_
-# SpERT's encoder and learning rate for SciERC, cut to what two CPU cores train in an hour or two.
+# A recipe for SciERC on roberta-base, short enough for one CPU core to train in two hours.
 # Give data.train=train.json data.validation=dev.json data.test=test.json.
 defaults:
   - override /task: joint

@@ -1,5 +1,5 @@
 # @package _global_
-# R-BERT's recipe for SemEval-2010 task 8. Give data.train=TRAIN_FILE.TXT data.test=TEST_FILE_FULL.TXT.
+# The usual recipe for SemEval-2010 task 8. Give data.train=TRAIN_FILE.TXT data.test=TEST_FILE_FULL.TXT.
 defaults:
   - override /task: relations
 

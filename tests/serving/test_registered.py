@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 import requests
 
-from spansweep.serving.predictor import MAX_CHARACTERS
+from spansweep.tasks.settings import MAX_CHARACTERS
 
 TEXT = "👷🏽‍♀️🚧 A strike has delayed cement deliveries."
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from spansweep.corpus.words import word_spans
 from spansweep.errors import InputError
-from spansweep.serving.predictor import MAX_CHARACTERS
 from spansweep.serving.requests import Service, to_documents
+from spansweep.tasks.settings import MAX_CHARACTERS
 
 
 @pytest.fixture(scope="module")

@@ -128,9 +128,9 @@ def _validation_seconds(learner: Learner) -> float:
         batches = list(inference_batches(examples.sequences, learner.device.torch))
         sample = batches[len(batches) // 8 :: max(1, len(batches) // 3)]
         with learner.device.autocast():
-            infer(learner.networks[step], sample)
+            infer(learner.networks[step], sample, len(examples.targets))
             started = time.perf_counter()
-            infer(learner.networks[step], sample)
+            infer(learner.networks[step], sample, len(examples.targets))
         share = sum(batch.shape.tokens for batch in sample) / max(1, len(examples.sequences.ids))
         # A later step runs twice: from the gold labels, and from the predicted ones.
         total += (2 if step else 1) * (time.perf_counter() - started) / (share or 1)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ..serving.predictor import MAX_CHARACTERS
+from ..tasks.settings import traits_of
 from ..tracking.registry import markdown_text
 from .results import Selection
 
@@ -58,7 +58,7 @@ class Card:
             "## Serving",
             markdown_text(
                 f"One test text took a median of {self.latency_ms:.1f} ms on {self.hardware}. "
-                f"A text may have up to {MAX_CHARACTERS:,} characters."
+                f"A text may have up to {traits_of(self.task).most_characters:,} characters."
             ),
         ]
         return "\n\n".join(parts) + "\n"

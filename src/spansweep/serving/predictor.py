@@ -11,11 +11,12 @@ from ..corpus.document import Document
 from ..errors import InputError
 from ..tasks.checkpoint import Checkpoint
 from ..tasks.inference import ask
+from ..tasks.settings import MAX_CHARACTERS, traits_of
 from ..tasks.task import Examples
 
-MAX_CHARACTERS = 10_000_000
-# Enough text to sort into full batches, and little enough that memory stays flat.
-_CHUNK_CHARACTERS = 200_000
+# A chunk is this share of the longest text: enough to sort into full batches, and little enough that memory
+# stays flat.
+_CHUNK_SHARE = 0.04
 
 
 class Predictor:
@@ -24,13 +25,14 @@ class Predictor:
     def __init__(self, *folders: Path) -> None:
         self._members = [member for folder in folders for member in Checkpoint.load_members(folder)]
         self.task = self._members[0].task
+        self._most_characters = traits_of(self.task.name).most_characters
         for member in self._members:
             for network in member.networks:
                 network.to("cuda" if torch.cuda.is_available() else "cpu")
 
     def predict(self, documents: Iterable[Document]) -> Iterator[Document]:
         """Labels in the documents count for nothing, but for the entities of a task that is given them."""
-        for chunk in chunks(documents):
+        for chunk in chunks(documents, self._most_characters):
             for number, step in enumerate(self.task.steps):
                 chunk = step.decode(chunk, *self._ask(number, chunk))
             yield from (Document(each.text, each.entities, each.relations) for each in chunk)
@@ -40,26 +42,27 @@ class Predictor:
 
         Class 0 is "nothing here". The questions are about words, spans or pairs.
         """
-        for chunk in chunks(documents):
+        for chunk in chunks(documents, self._most_characters):
             examples, chances = self._ask(0, chunk)
             yield from np.split(chances.numpy(), examples.bounds[1:-1])
 
     def _ask(self, step: int, documents: Sequence[Document]) -> tuple[Examples, Tensor]:
-        answers = [ask(m.task.steps[step], m.networks[step], m.tokenizer, documents) for m in self._members]
-        return answers[0][0], torch.stack([chances for _, chances in answers]).mean(0)
+        answers = (ask(m.task.steps[step], m.networks[step], m.tokenizer, documents) for m in self._members)
+        examples, total = next(answers)
+        for _, chances in answers:
+            total += chances
+        return examples, total.div_(len(self._members))
 
 
-def chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:
+def chunks(documents: Iterable[Document], most: int = MAX_CHARACTERS) -> Iterator[list[Document]]:
     """Neighbours stay together, since they are each other's context, unless their group is very long."""
     chunk: list[Document] = []
     size = 0
     for number, document in enumerate(documents, 1):
-        if len(document.text) > MAX_CHARACTERS:
-            raise InputError(
-                f"text {number} has {len(document.text):,} characters; the limit is {MAX_CHARACTERS:,}"
-            )
+        if len(document.text) > most:
+            raise InputError(f"text {number} has {len(document.text):,} characters; the limit is {most:,}")
         goes_on = bool(chunk and document.group and document.group == chunk[-1].group)
-        if size >= _CHUNK_CHARACTERS * (1 + goes_on):
+        if size >= _CHUNK_SHARE * most * (1 + goes_on):
             yield chunk
             chunk, size = [], 0
         chunk.append(document)

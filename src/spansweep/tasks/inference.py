@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..corpus.document import Document
-from ..encoders.packing import NO_OUTPUT, Batch, Sequences, pack
+from ..encoders.packing import Batch, Sequences, pack
 from ..encoders.tokens import WordTokenizer
 from .network import Network
 from .task import Examples, Step
@@ -27,15 +27,16 @@ def inference_batches(sequences: Sequences, device: torch.device) -> Iterator[Ba
 
 
 @torch.no_grad()
-def infer(network: Network, batches: Iterable[Batch]) -> Tensor:
-    """The logits of every output, in order, on the CPU."""
+def infer(network: Network, batches: Iterable[Batch], answers: int) -> Tensor:
+    """The logits of all the sequences' `answers`, in order, on the CPU."""
     network.eval()
-    results = [(network(batch), batch.outputs) for batch in batches]
-    if not results:
-        return torch.zeros(0, network.head.classifier_layer.out_features)
-    logits, outputs = (torch.cat(parts).cpu() for parts in zip(*results, strict=True))
-    real = outputs != NO_OUTPUT
-    return logits[real][outputs[real].argsort()].float()
+    # Filler rows have output -1, and land in one more row.
+    logits = torch.zeros(
+        answers + 1, network.head.classifier_layer.out_features, device=network.pretrained.device
+    )
+    for batch in batches:
+        logits[batch.outputs] = network(batch).float()
+    return logits[:-1].cpu()
 
 
 def to_chances(examples: Examples, logits: Tensor) -> Tensor:
@@ -44,7 +45,10 @@ def to_chances(examples: Examples, logits: Tensor) -> Tensor:
         return logits.softmax(-1)
     chances = logits.new_zeros(len(examples.about), logits.shape[1])
     chances[:, 0] = 1
-    return chances.index_copy_(0, torch.tensor(examples.answered), logits.softmax(-1))
+    # In parts, since spans make this table large.
+    for rows, own in zip(torch.tensor(examples.answered).split(2**16), logits.split(2**16), strict=True):
+        chances[rows] = own.softmax(-1)
+    return chances
 
 
 def ask(
@@ -53,4 +57,4 @@ def ask(
     """The step's questions about these documents, and the network's probabilities."""
     examples = step.encode(documents, tokenizer)
     batches = inference_batches(examples.sequences, network.pretrained.device)
-    return examples, to_chances(examples, infer(network, batches))
+    return examples, to_chances(examples, infer(network, batches, len(examples.targets)))

@@ -12,6 +12,8 @@ from ..scoring.measure import Measure
 Head = Literal["markers", "textcnn", "dpcnn"]
 Auxiliary = Literal["entities", "related"]
 
+MAX_CHARACTERS = 10_000_000
+
 
 @dataclass(frozen=True, kw_only=True)
 class Traits:
@@ -20,6 +22,8 @@ class Traits:
     measure: Measure
     # The settings of the `task` group and the axes of the space that it has a use for.
     options: tuple[str, ...] = ()
+    # The longest text that a model takes.
+    most_characters: int = MAX_CHARACTERS
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -118,7 +118,7 @@ class Learner:
         loss, found = 0.0, gold
         for number, (step, examples) in enumerate(zip(task.steps, self.workload.validation, strict=True)):
             with self.device.autocast():
-                logits = infer(self.networks[number], self._validation[number])
+                logits = infer(self.networks[number], self._validation[number], len(examples.targets))
                 later = ask(step, self.networks[number], self._tokenizer, found) if number else None
             if (examples.targets != IGNORE).any():
                 loss += float(step.loss(logits, torch.from_numpy(examples.targets.copy())))
