@@ -17,6 +17,7 @@ from spansweep.encoders.packing import Sequences
 from spansweep.formats.reading import read_documents
 from spansweep.tasks.checkpoint import Checkpoint
 from spansweep.tasks.inference import ask
+from spansweep.tasks.task import Step
 
 _DENSE = 6
 
@@ -32,7 +33,7 @@ def main() -> None:
     stock, documents = AutoModel.from_pretrained(options.checkpoint).eval(), read_documents(options.file)
     dense = [document for document in documents if len(document.entities) >= _DENSE]
     # The first call builds kernels.
-    _predict(checkpoint, documents[-10:], checkpoint.task.steps)
+    _take(checkpoint, 0, checkpoint.task.steps[0], documents[-10:])
     print(_compared("any texts", checkpoint, stock, documents[: options.texts]), flush=True)
     print(_compared(f"{_DENSE} entities or more", checkpoint, stock, dense[: options.texts // 10]))
 
@@ -40,24 +41,25 @@ def main() -> None:
 def _compared(name: str, checkpoint: Checkpoint, stock: Any, documents: Sequence[Document]) -> str:
     spans, pairs = checkpoint.task.steps
     apart = replace(pairs, objects_a_pass=1)  # type: ignore[type-var]
-    packed, found = _timed(lambda: _predict(checkpoint, documents, [spans, pairs]))
-    separate, again = _timed(lambda: _predict(checkpoint, documents, [spans, apart]))
-    passes = [spans.encode(documents, checkpoint.tokenizer), apart.encode(found, checkpoint.tokenizer)]
-    plain, _ = _timed(lambda: [_encode_padded(stock, each.sequences) for each in passes])
+    first, entities = _timed(_take, checkpoint, 0, spans, documents)
+    packed, found = _timed(_take, checkpoint, 1, pairs, entities)
+    separate, again = _timed(_take, checkpoint, 1, apart, entities)
+    asked = apart.encode(entities, checkpoint.tokenizer)
+    plain_first, _ = _timed(_encode_padded, stock, spans.encode(documents, checkpoint.tokenizer).sequences)
+    plain, _ = _timed(_encode_padded, stock, asked.sequences)
     same = sum(ours == theirs for ours, theirs in zip(found, again, strict=True))
     return (
-        f"{name}: {len(documents)} texts, {len(passes[1].about)} ordered pairs, {packed:.1f} s; "
-        f"a pass a pair {separate:.1f} s, {separate / packed:.1f}×, the same answer for {same}; "
-        f"a pass a pair in transformers {plain:.1f} s, {plain / packed:.1f}×"
+        f"{name}: {len(documents)} texts, {len(asked.about)} ordered pairs; "
+        f"entities {first:.1f} s, relations {packed:.1f} s\n"
+        f"  a pass a pair: relations {separate / packed:.1f}×, "
+        f"in all {(first + separate) / (first + packed):.1f}×; the same answer for {same} texts\n"
+        f"  a pass a pair in transformers: relations {plain / packed:.1f}×, "
+        f"in all {(plain_first + plain) / (first + packed):.1f}×"
     )
 
 
-def _predict(
-    checkpoint: Checkpoint, documents: Sequence[Document], steps: Sequence[Any]
-) -> Sequence[Document]:
-    for step, network in zip(steps, checkpoint.networks, strict=True):
-        documents = step.decode(documents, *ask(step, network, checkpoint.tokenizer, documents))
-    return documents
+def _take(checkpoint: Checkpoint, number: int, step: Step, documents: Sequence[Document]) -> list[Document]:
+    return step.decode(documents, *ask(step, checkpoint.networks[number], checkpoint.tokenizer, documents))
 
 
 @torch.no_grad()
@@ -72,9 +74,9 @@ def _encode_padded(model: Any, sequences: Sequences) -> None:
         model(input_ids=ids.clamp(min=0), attention_mask=ids >= 0)
 
 
-def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
+def _timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
     started = time.perf_counter()
-    result = work()
+    result = work(*arguments)
     return time.perf_counter() - started, result
 
 
