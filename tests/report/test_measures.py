@@ -100,7 +100,9 @@ def test_the_share_of_the_data_is_a_curve_and_no_hyperparameter(store, new_sweep
     assert "compared at data.fraction=1," in Path(page).read_text()
     assert "Was the search wide enough?" not in said
     assert all("fraction=1 " in row["point"] for row in read_table(page, "best-points"))
-    lucky = new_sweep(store, *overrides, splits=SPLITS)
-    for fraction, f1 in [(0.25, 0.9), (1, 0.8)]:
-        lucky.add([f1], fraction=fraction)
-    assert "trained on only 10." in answers(log_report(lucky.end()))["Would more data help?"]
+    for whole, wins_on_less in [(0.8, False), (0, True)]:
+        lucky = new_sweep(store, *overrides, splits=SPLITS)
+        lucky.add([0.9], fraction=0.25)
+        lucky.add([whole], fraction=1)
+        answer = answers(log_report(lucky.end()))["Would more data help?"]
+        assert ("trained on only 10." in answer) == wins_on_less

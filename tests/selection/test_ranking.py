@@ -6,16 +6,16 @@ from spansweep.search.settings import FinalistSettings, Space
 from spansweep.selection.criterion import Criterion
 from spansweep.selection.ranking import mean_gap, rank
 from spansweep.selection.settings import SelectSettings
-from spansweep.tracking.records import TrialRecord
+from spansweep.tracking.records import TrialRecord, ranked
 from spansweep.training.settings import Point
 
 SPACE = Space(lr=(1.0, 2.0, 3.0))
 
 
-def run(lr, f1, seed=0, *, precision=0.5, outcome="completed", seconds=10, kept=True):
+def run(lr, f1, seed=0, *, precision=0.5, outcome="completed", seconds=10, kept=True, fraction=None):
     best = {"best_val_f1": f1, "best_val_precision": precision, "best_val_loss": 1, "best_epoch": 1}
     return TrialRecord(
-        point=Point(model="m", lr=lr),
+        point=Point(model="m", lr=lr, fraction=fraction),
         name=f"lr={lr}",
         seed=seed,
         phase="finalist" if seed else "search",
@@ -43,6 +43,14 @@ def test_only_new_seeds_rank_finalists_and_the_points_best_run_wins():
     assert (ranking.winner.point.lr, ranking.winner.seed, ranking.told_apart) == (2, 2, True)
     assert [finalist.mean for finalist in ranking.finalists] == pytest.approx([0.80, 0.71])
     assert ranking.seed_noise == pytest.approx(0.01)
+
+
+def test_a_lucky_trial_on_less_data_neither_wins_nor_is_a_finalist_nor_displaces_a_checkpoint():
+    trials = [run(1, 0.9, fraction=0.5, seconds=5), run(2, 0.8, fraction=1), run(3, 0.7, fraction=1)]
+    assert winner(trials) == winner(trials, cheapest_within=0.05) == ranked(trials)[0].point.lr == 2
+    again = finalist_trials(trials, space=SPACE, settings=FinalistSettings(), seed=0, order=criterion().order)
+    assert {point.lr for point, _ in again} == {2, 3}
+    assert winner([trials[0], run(2, 0, fraction=1), run(3, 0.95, fraction=1, outcome="diverged")]) == 1
 
 
 def test_finalists_within_seed_noise_are_named():

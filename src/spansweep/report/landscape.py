@@ -52,11 +52,6 @@ def height(trial: TrialRecord) -> float:
     return 0.0 if trial.outcome == "diverged" else trial.f1 or 0.0
 
 
-def share(trial: TrialRecord) -> float:
-    """Of the training texts."""
-    return trial.point.fraction or 1.0
-
-
 def finished(trials: list[TrialRecord]) -> list[TrialRecord]:
     """Those whose score is final. An early epoch's F1 is often 0 wherever the trial was heading."""
     return [trial for trial in trials if trial.outcome != "pruned"]
@@ -73,8 +68,8 @@ class Landscape:
         settled = [trial for trial in trials if trial.phase == "search" and trial.is_settled]
         order = [*ranked(settled), *(trial for trial in settled if not trial.best)]
         self.at_every_size = sorted(order, key=lambda trial: (trial.outcome == "pruned", -height(trial)))
-        largest = max(map(share, finished(order) or order), default=1)
-        self.trials = [trial for trial in self.at_every_size if share(trial) == largest]
+        largest = max((trial.share for trial in finished(order) or order), default=1)
+        self.trials = [trial for trial in self.at_every_size if trial.share == largest]
         # A resumed sweep may have narrowed its space, so the trials say what varied.
         # Unless it is an axis of its own, weight decay only follows the optimizer.
         untuned = {"fraction", "weight_decay"} if space.weight_decay == (None,) else {"fraction"}

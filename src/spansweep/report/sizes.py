@@ -8,7 +8,7 @@ from ..corpus.splits import sample_size
 from ..tracking.records import TrialRecord
 from . import plots
 from .blocks import Answer, Block, Column, Figure, Table, text_column
-from .landscape import SMALL_EFFECT, Landscape, finished, height, share
+from .landscape import SMALL_EFFECT, Landscape, finished, height
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +28,7 @@ def size_answer(
     gain = height(last.best) - height(before.best)
     rising = gain > (SMALL_EFFECT if noise is None else noise)
     beside = "Seed noise was not measured." if noise is None else f"Seed noise is {noise:.4f}."
-    used = sample_size(texts, share(winner)) if winner else last.texts
+    used = sample_size(texts, winner.share) if winner else last.texts
     yield Answer(
         question="Would more data help?",
         lead="Probably: the score was still rising." if rising else "This sweep does not show it.",
@@ -43,7 +43,7 @@ def at_largest_size(landscape: Landscape, blocks: Iterable[Block]) -> list[Block
     if not shown or len(landscape.trials) == len(landscape.at_every_size):
         return shown
     return [
-        f"Points are compared at data.fraction={share(landscape.trials[0]):g}, the largest finished.",
+        f"Points are compared at data.fraction={landscape.trials[0].share:g}, the largest finished.",
         *shown,
     ]
 
@@ -81,7 +81,7 @@ def size_blocks(landscape: Landscape, texts: int) -> Iterator[Block]:
         rows=[
             [
                 model,
-                share(s.best),
+                s.best.share,
                 s.texts,
                 height(s.best),
                 1 - height(s.best) / top if top else None,
@@ -96,5 +96,5 @@ def size_blocks(landscape: Landscape, texts: int) -> Iterator[Block]:
 
 def _curve(trials: list[TrialRecord], texts: int) -> list[_Size]:
     """From trials that are best first. Smallest first."""
-    best = {sample_size(texts, share(trial)): trial for trial in reversed(finished(trials))}
+    best = {sample_size(texts, trial.share): trial for trial in reversed(finished(trials))}
     return [_Size(texts=size, best=best[size]) for size in sorted(best)]

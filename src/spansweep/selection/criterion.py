@@ -54,11 +54,13 @@ class Criterion:
             )
 
     def order(self, records: Sequence[TrialRecord]) -> list[TrialRecord]:
-        """The completed runs, best first."""
-        return [each.record for each in best_first(self.standings(records), self.settings.cheapest_within)]
+        """The completed runs on the largest share of the training texts, best first."""
+        standings = self.standings(records)
+        largest = [each for each in standings if each.record.share == standings[0].record.share]
+        return [each.record for each in best_first(largest, self.settings.cheapest_within)]
 
     def standings(self, records: Sequence[TrialRecord]) -> list[Standing]:
-        """Of the completed runs, in order of F1."""
+        """Of the completed runs, as `ranked` orders them."""
         return [self.standing(record) for record in ranked(records) if record.outcome == "completed"]
 
     def standing(self, record: TrialRecord) -> Standing:

@@ -36,6 +36,11 @@ class TrialRecord:
         return self.best.get("best_val_f1")
 
     @property
+    def share(self) -> float:
+        """Of the training texts."""
+        return self.point.fraction or 1.0
+
+    @property
     def is_settled(self) -> bool:
         """Whether training the point again would only repeat this result."""
         return self.outcome in {"completed", "pruned", "diverged"}
@@ -64,11 +69,15 @@ class TrialRecord:
 
 
 def ranked(records: Iterable[TrialRecord]) -> list[TrialRecord]:
-    """Scored trials, best first: completed ones before all others, and never by the order they ended in."""
+    """Scored trials, best first: completed ones before all others, and never by the order they ended in.
+
+    A trial on less data draws a curve and is no choice to tune, so a lucky one does not lead.
+    """
     return sorted(
         (record for record in records if record.best),
         key=lambda r: (
             r.outcome != "completed",
+            -r.share if r.f1 else 0,
             -r.best["best_val_f1"],
             r.best["best_val_loss"],
             repr(r.key),
