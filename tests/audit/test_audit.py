@@ -3,6 +3,7 @@ import random
 from dataclasses import replace
 
 import pytest
+from tokenizers import ByteLevelBPETokenizer, Tokenizer
 from transformers import AutoTokenizer
 
 from spansweep.audit.audit import audit
@@ -166,10 +167,27 @@ def test_the_texts_that_need_windows_are_those_that_training_cuts(tmp_path, from
     texts = [" ".join(generator.choices(words, k=generator.randint(1, 10))) for _ in range(100)]
     training = WordTokenizer(tokenizer, 16)
     windowed = [len(training.encode([each])[0].bounds) > 2 for each in texts]
-    assert [length > 16 for length in ruler.lengths(texts)] == windowed
+    assert [length > 16 for length in ruler.read(texts)[0]] == windowed
     assert 10 < sum(windowed) < 90
 
 
 def test_without_a_tokenizer_lengths_are_in_words(tmp_path):
     ruler = Ruler.load(ModelSettings(name=str(tmp_path)), 16, download=False)
-    assert (ruler.name, ruler.lengths(["Unbelievably (x)"])) == (None, [4])
+    assert (ruler.name, ruler.read(["Unbelievably (x)"])[0]) == (None, [4])
+
+
+def byte_ruler(texts):
+    tokenizer = ByteLevelBPETokenizer()
+    tokenizer.train_from_iterator(texts, min_frequency=1, show_progress=False)
+    return Ruler(tokenizer=Tokenizer.from_str(tokenizer.to_str()))
+
+
+def test_a_script_that_the_encoder_does_not_know_is_reported():
+    chinese = text("暴雨导致钢材供应延迟", line=7)
+    english = [text(f"Café Zoë lost € {number} 😀😀") for number in range(30)]
+    word_pieces = Ruler.load(ModelSettings(name=TINY), 128, download=False)
+    for ruler in (word_pieces, byte_ruler([" " + english[0].text])):
+        assert found(audit({"train": [chinese, *english[:9]]}, ruler))["unknown_script"] == [7]
+        assert "unknown_script" not in found(audit({"train": [chinese, *english]}, ruler))
+    knows_chinese = byte_ruler([" " + " ".join(chinese.text)])
+    assert "unknown_script" not in found(audit({"train": [chinese]}, knows_chinese))

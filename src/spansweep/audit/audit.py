@@ -37,11 +37,17 @@ def audit(splits: Splits, ruler: Ruler | None = None, earlier: Sequence[Finding]
     types = {name: count_types(documents, "entities") for name, documents in splits.items()}
     relation_types = {name: count_types(documents, "relations") for name, documents in splits.items()}
     sampled = any(len(documents) > SAMPLE for documents in splits.values())
+    texts = "text[|s]" + f" in a sample of {SAMPLE:,} a split" * sampled
     too_long = Finding(
         kind="needs_windows",
         severity="note",
-        message=f"text[|s]{f' in a sample of {SAMPLE:,} a split' if sampled else ''} longer than "
-        f"{ruler.max_length} {ruler.unit}, which [is|are] read in overlapping windows",
+        message=f"{texts} longer than {ruler.max_length} {ruler.unit}, "
+        "which [is|are] read in overlapping windows",
+    )
+    foreign = Finding(
+        kind="unknown_script",
+        severity="warning",
+        message=f"{texts} in letters that the encoder hardly knows; set model.name to one for that language",
     )
     has_relations = any(relation_types.values())
     spans = SpanCheck(types["train"], has_relations=has_relations)
@@ -53,7 +59,7 @@ def audit(splits: Splits, ruler: Ruler | None = None, earlier: Sequence[Finding]
             "relations": sum(relation_types[name].values()),
             "types": types[name],
             "relation_types": relation_types[name],
-            "lengths": measure(documents, ruler, too_long),
+            "lengths": measure(documents, ruler, too_long=too_long, foreign=foreign),
             "seen_in_train": None if name == "train" else _share_known(documents, known),
             "best_recall": spans.best_recall(documents),
         }
@@ -61,6 +67,7 @@ def audit(splits: Splits, ruler: Ruler | None = None, earlier: Sequence[Finding]
     }
     findings = [
         *earlier,
+        foreign,
         *_small_validation(splits, "relations" if has_relations else "entities"),
         *copy_findings(splits, has_relations=has_relations),
         *type_findings(splits, types, "entities"),

@@ -1,4 +1,4 @@
-"""How long texts are in a model's tokens, measured without loading the model."""
+"""How a model's tokenizer takes to texts, measured without loading the model."""
 
 import json
 import random
@@ -11,10 +11,14 @@ from typing import Any, Self
 from ..corpus.document import Document
 from ..corpus.words import word_spans
 from ..encoders.settings import ModelSettings
-from .findings import Finding
+from .findings import Finding, excerpt
 
 # A share measured on this many texts is within one percentage point, 19 times in 20.
 SAMPLE = 10_000
+# A text is foreign to a tokenizer that does not know this share of its words.
+_FOREIGN_WORDS = 1 / 3
+# Fewer foreign texts than this share of a split are no reason to change the encoder.
+_FOREIGN_TEXTS = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,24 +56,42 @@ class Ruler:
     def unit(self) -> str:
         return "tokens" if self.tokenizer else "words"
 
-    def lengths(self, texts: Sequence[str]) -> list[int]:
+    def read(self, texts: Sequence[str]) -> tuple[list[int], list[float]]:
+        """Each text's length, and the share of its words of letters that the tokenizer does not know."""
         words = [[text[start:end] for start, end in word_spans(text)] for text in texts]
         if not self.tokenizer:
-            return list(map(len, words))
+            return list(map(len, words)), [0.0] * len(words)
         # As in training: each word alone, after a space, and cut to a quarter of a window.
         special = self.tokenizer.num_special_tokens_to_add(False)
         most = max(1, (self.max_length - special) // 4)
         distinct = list(set(chain.from_iterable(words)))
         encodings = self.tokenizer.encode_batch_fast([" " + w for w in distinct], add_special_tokens=False)
-        sizes = {word: min(len(e), most) or 1 for word, e in zip(distinct, encodings, strict=True)}
-        return [special + sum(map(sizes.__getitem__, own)) for own in words]
+        tokens = {word: encoding.ids for word, encoding in zip(distinct, encodings, strict=True)}
+        sizes = {word: min(len(ids), most) or 1 for word, ids in tokens.items()}
+        empty = self._meaningless(set(chain.from_iterable(tokens.values())))
+        unknown = {word for word, ids in tokens.items() if word.isalpha() and not empty.isdisjoint(ids)}
+        return (
+            [special + sum(map(sizes.__getitem__, own)) for own in words],
+            [sum(map(unknown.__contains__, own)) / max(1, sum(map(str.isalpha, own))) for own in words],
+        )
+
+    def _meaningless(self, ids: set[int]) -> set[int]:
+        """The token for anything unknown, and the stray bytes that other tokenizers fall back on."""
+        special = {id_ for id_, token in self.tokenizer.get_added_tokens_decoder().items() if token.special}
+        return special | {id_ for id_ in ids if "\ufffd" in self.tokenizer.decode([id_])}
 
 
-def measure(documents: Sequence[Document], ruler: Ruler, too_long: Finding) -> dict[str, Any]:
-    """The lengths of a split that is not empty. Texts that need windows are added to `too_long`."""
+def measure(
+    documents: Sequence[Document], ruler: Ruler, *, too_long: Finding, foreign: Finding
+) -> dict[str, Any]:
+    """The lengths of a split that is not empty. Texts are added to the two findings."""
     if len(documents) > SAMPLE:
         documents = [documents[i] for i in sorted(random.Random(0).sample(range(len(documents)), SAMPLE))]
-    lengths = ruler.lengths([document.text for document in documents])
+    lengths, unknown = ruler.read([document.text for document in documents])
+    strange = [each for each, share in zip(documents, unknown, strict=True) if share > _FOREIGN_WORDS]
+    if len(strange) >= _FOREIGN_TEXTS * len(documents):
+        for document in strange:
+            foreign.add(document, excerpt(document.text))
     for document, length in zip(documents, lengths, strict=True):
         if length > ruler.max_length:
             too_long.add(document, f"{length} {ruler.unit}")
