@@ -171,6 +171,11 @@ def test_the_texts_that_need_windows_are_those_that_training_cuts(tmp_path, from
     assert 10 < sum(windowed) < 90
 
 
+def test_offline_a_cached_vocabulary_still_counts_tokens(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert Ruler.load(ModelSettings(name=TINY), 16, download=True).unit == "tokens"
+
+
 def test_without_a_tokenizer_lengths_are_in_words(tmp_path):
     ruler = Ruler.load(ModelSettings(name=str(tmp_path)), 16, download=False)
     assert (ruler.name, ruler.read(["Unbelievably (x)"])[0]) == (None, [4])

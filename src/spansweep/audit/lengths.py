@@ -110,7 +110,7 @@ def _model_file(model: ModelSettings, name: str, download: bool) -> Path | None:
     if folder.is_dir():
         return folder / name if (folder / name).is_file() else None
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError
 
     cached = try_to_load_from_cache(model.name, name, revision=model.revision)
     if isinstance(cached, str):
@@ -120,5 +120,5 @@ def _model_file(model: ModelSettings, name: str, download: bool) -> Path | None:
         return None
     try:
         return Path(hf_hub_download(model.name, name, revision=model.revision))
-    except RemoteEntryNotFoundError:
+    except EntryNotFoundError:
         return None
