@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -41,18 +42,27 @@ SHARES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.75)
 # Contracts are learned within two of those rounds, which would hide any difference.
 FINER_SHARES = {"contracts": (0.01, 0.02, 0.03, 0.045, 0.065, *SHARES[1:])}
 TARGET = 0.95
+LEARNING_RATES = {"tiny": 1e-3, "minilm": 3e-4}
 _BATCH, _EPOCHS, _LEAST_STEPS = 8, 8, 250
 
 
-def train(documents: Sequence[Document], seed: int, folder: Path) -> Predictor:
+class Recipe(NamedTuple):
+    model: str
+    precision: Literal["fp32", "bf16"]
+
+
+def train(documents: Sequence[Document], recipe: Recipe, seed: int, folder: Path) -> Predictor:
     """One fixed recipe, to its last epoch, so that no labels are spent on choosing."""
-    encoder = ENCODERS["tiny"]
+    encoder = ENCODERS[recipe.model]
     epochs = max(_EPOCHS, math.ceil(_LEAST_STEPS / math.ceil(len(documents) / _BATCH)))
-    task, settings = Entities.for_documents(documents), TrainSettings(epochs=epochs)
+    task, settings = (
+        Entities.for_documents(documents),
+        TrainSettings(epochs=epochs, precision=recipe.precision),
+    )
     learner = Learner(
         Workload.build(task, fetch(ModelSettings(name=encoder)), settings, documents, documents[:1])
     )
-    trial = Trial(learner, Point(model=encoder, lr=1e-3, batch_size=_BATCH), seed)
+    trial = Trial(learner, Point(model=encoder, lr=LEARNING_RATES[recipe.model], batch_size=_BATCH), seed)
     for _ in range(epochs):
         trial.train_epoch()
     learner.save(folder)
@@ -80,10 +90,11 @@ def picks(pool: Sequence[Document], labelled: Sequence[Document], model: Predict
 class Team:
     """One seed's pool, labelled round by round."""
 
-    def __init__(self, corpus: Sequence[Document], seed: int, *, active: bool) -> None:
+    def __init__(self, corpus: Sequence[Document], recipe: Recipe, seed: int, *, active: bool) -> None:
         self.pool, self._scored = divide(corpus, seed)
         self.labelled: list[Document] = []
         self._seed, self._active, self._total = seed, active, words(self.pool)
+        self._recipe = recipe
         self._model: Predictor | None = None
 
     def label(self, share: float, folder: Path) -> tuple[int, float]:
@@ -97,7 +108,7 @@ class Team:
             spent += words([self.pool[index]])
         self.labelled += [self.pool[index] for index in sorted(chosen)]
         self.pool = [document for index, document in enumerate(self.pool) if index not in chosen]
-        self._model = train(self.labelled, self._seed, folder)
+        self._model = train(self.labelled, self._recipe, self._seed, folder)
         return spent, score(self._scored, list(self._model.predict(self._scored))).f1
 
 
@@ -129,14 +140,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="*", default=list(CORPORA))
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA)
+    parser.add_argument("--model", choices=LEARNING_RATES, default="tiny")
+    parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32")
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
+    recipe = Recipe(arguments.model, arguments.precision)
     silence_transformers()
     for name in arguments.corpora:
         corpus = read_documents([str(arguments.data / file) for file in CORPORA[name]])
 
         def teams(*, active: bool, corpus: Sequence[Document] = corpus) -> list[Team]:
-            return [Team(corpus, seed, active=active) for seed in range(arguments.seeds)]
+            return [Team(corpus, recipe, seed, active=active) for seed in range(arguments.seeds)]
 
         [full] = curve(f"{name}/full", teams(active=False), [1], 1)
         goal, shares = TARGET * full[1], FINER_SHARES.get(name, SHARES)
