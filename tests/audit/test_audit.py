@@ -76,6 +76,13 @@ def test_types_that_train_lacks_cannot_be_found():
     assert report["splits"]["test"]["best_recall"] == 0.5
 
 
+def test_a_type_that_the_test_split_lacks_is_named():
+    train = [*CLEAN, *(text(f"flood {number}", (0, 5, "RISK"), line=5) for number in range(10))]
+    (finding,) = audit({"train": train, "test": [text("Zed", (0, 3, "ORG"))]})["findings"]
+    assert (finding["kind"], finding["count"]) == ("types_absent_from_test", 1)
+    assert finding["places"][0]["detail"] == "'RISK': 10 in train"
+
+
 def test_spans_that_a_tagger_cannot_reach():
     test = [
         text("Zed left", (0, 4, "ORG"), line=1),

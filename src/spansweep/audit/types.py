@@ -35,6 +35,11 @@ def type_findings(splits: Splits, counts: dict[str, dict[str, int]], kind: Kind)
         severity="note",
         message=f"{noun} with fewer than {RARE_BELOW} examples to train on",
     )
+    untested = Finding(
+        kind=f"{prefix}types_absent_from_test",
+        severity="note",
+        message=f"{noun} that test lacks, so its score says nothing of [it|them]",
+    )
     first: dict[str, Document] = {}
     for documents in splits.values():
         for document in documents:
@@ -48,9 +53,11 @@ def type_findings(splits: Splits, counts: dict[str, dict[str, int]], kind: Kind)
             absent.add(first[name], f"{name!r}: {total} elsewhere")
         elif in_train < RARE_BELOW:
             rare.add(first[name], f"{name!r}: {in_train}")
+        if counts.get("test") and in_train and name not in counts["test"]:
+            untested.add(first[name], f"{name!r}: {in_train} in train")
     for name, usual in _near_duplicates(totals):
         similar.add(first[name], f"{name!r} ({totals[name]}) and {usual!r} ({totals[usual]})")
-    return [absent, similar, rare]
+    return [absent, similar, rare, untested]
 
 
 def _near_duplicates(totals: Counter[str]) -> Iterator[tuple[str, str]]:

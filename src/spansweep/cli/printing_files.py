@@ -66,7 +66,7 @@ def findings(result: Result) -> Iterator[RenderableType]:
         names = "; ".join(each["detail"] for each in places[:_TYPES_SHOWN]) + "; ..." * (
             len(places) > _TYPES_SHOWN
         )
-        about_types = finding["kind"].startswith("rare_")
+        about_types = finding["kind"].startswith("rare_") or "types_absent" in finding["kind"]
         yield _inert(
             f"  {_headline(finding)} ({names if about_types else f'first at {shown_place(places[0])}'})"
         )
