@@ -43,10 +43,27 @@ def test_the_register_gathers_the_forms_of_an_event():
         prediction("ACME and Perth in a severe flood", 3, RRE=["severe flood"], OSC=["ACME"], GPU=["Perth"]),
         prediction("Orica is well", 4, OSC=["Orica"]),
     )
+    pages = "a.pdf, page 2; a.pdf, page 3"
     assert [list(row.values()) for row in rows(found.table().csv())] == [
-        ["flood", "natural hazards", "2", "Acme (2)", "Perth", "steel", "a.pdf, page 2; a.pdf, page 3"],
-        ["gremlin", "", "1", "Boral", "", "", "a.pdf, page 1"],
+        ["flood", "natural hazards", "model", "0.5", "2", "Acme (2)", "Perth", "steel", pages],
+        ["gremlin", "", "model", "0.5", "1", "Boral", "", "", "a.pdf, page 1"],
     ]
+
+
+def test_a_risk_that_the_model_passes_over_has_a_row_of_its_own():
+    found = [
+        prediction("Floods held up steel from Acme Pty Ltd", 1),
+        prediction("A cyclone hit Boral Limited", 2, OSC=["cyclone", "Boral"]),
+        prediction("A flood, and then floods, spoilt cement", 3, RRE=["A flood"]),
+    ]
+    wanted = ("risk event", "found by", "score", "suppliers", "materials", "sources")
+    assert [[row[name] for name in wanted] for row in rows(register(*found).table().csv())] == [
+        ["flood", "model", "0.5", "", "cement", "a.pdf, page 3"],
+        ["cyclone", "taxonomy only", "", "cyclone; Boral Limited", "", "a.pdf, page 2"],
+        ["flood", "taxonomy only", "", "Acme Pty Ltd", "steel", "a.pdf, page 1"],
+    ]
+    page = BeautifulSoup(highlighted_page(found, register(*found)), "lxml")
+    assert [span.text for span in page.select("#p0 mark span")] == ["Floods", "steel", "Acme Pty Ltd"]
 
 
 def test_relations_decide_what_belongs_to_an_event():
@@ -110,7 +127,9 @@ def test_a_folder_goes_through_a_registered_model_to_every_output(predict, pdf, 
     pdf([(50, 400, "Contents")], [(50, 400, SENTENCE)], name="in/a.pdf")
     (tmp_path / "in" / "bad.pdf").write_text("no")
     outputs = ("-o", "p.jsonl", "-o", "e.csv", "-o", "p.html", "--register", "r.csv", "--workers", "1")
-    assert "Not read: in/bad.pdf" in predict("in", *outputs).stderr
+    said = predict("in", *outputs).stderr
+    assert "Not read: in/bad.pdf" in said
+    assert "from the model, and 0 that only the taxonomy" in said
     written = (tmp_path / "p.jsonl").read_text()
     line = json.loads(written.splitlines()[1])
     assert (line["text"], line["source"]) == (SENTENCE, {"file": "in/a.pdf", "page": 2})

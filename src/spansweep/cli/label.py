@@ -135,7 +135,7 @@ def _handed_out(result: printing.Result) -> Iterator[RenderableType]:
         f"{sum(result['prelabels'].values())} pre-labels. {result['left']:,} distinct passages are left."
     )
     way = f"the doubts of {result['model']}" if result["model"] else "diversity, as there is no model yet"
-    yield f"  {splits['train']} for training, picked by {way}"
+    yield f"  {splits['train']} for training, picked for any scarce types and then by {way}"
     if splits["validation"] or splits["test"]:
         yield f"  {splits['validation']} for validation and {splits['test']} for test, drawn at random"
     yield from (f"Note: {note}" for note in result["notes"])

@@ -111,13 +111,15 @@ def _taxonomy(names: list[str] | None, *, needed: bool) -> "Taxonomy":
 
 
 def _predicted(result: printing.Result, written: Sequence[Path], taxonomy: "Taxonomy") -> Iterator[str]:
-    types, risks = result["types"], result["risks"]
-    if risks == 0 and types:
-        wanted = listed(each.name for each in taxonomy.with_role("risk"))
-        yield printable(
-            f"The register is empty: risks have the type {wanted}; the model found {listed(types)}. "
-            "If the documents do name risks, label more of them."
-        )
-    events = "" if risks is None else f", with {counted(risks, 'risk event')},"
+    types, risks = result["types"], result["risks_by_model"]
     entities = f"{types.total():,} {'entity' if types.total() == 1 else 'entities'}"
-    yield f"Wrote {entities}{events} from {counted(result['texts'], 'text')} to {listed(map(str, written))}."
+    yield f"Found {entities} in {counted(result['texts'], 'text')}, and wrote {listed(map(str, written))}."
+    if risks is None:
+        return
+    yield (
+        f"The register has {counted(risks[True], 'row')} from the model, and {risks[False]:,} that only the "
+        "taxonomy matches." + " If those are real risks, label more like them." * bool(risks[False])
+    )
+    if types and not risks[True]:
+        wanted = listed(each.name for each in taxonomy.with_role("risk"))
+        yield printable(f"Risks have the type {wanted}; the model found {listed(types)}.")

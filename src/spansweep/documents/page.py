@@ -16,9 +16,10 @@ from .register import Register
 
 def highlighted_page(predictions: Sequence[Prediction], register: Register | None = None) -> str:
     """With a register, only the passages that it cites are shown."""
-    cited = (
-        sorted({i for risk in register.risks for i in risk.passages}) if register else range(len(predictions))
-    )
+    cited: Sequence[int] = range(len(predictions))
+    if register:
+        predictions = register.predictions
+        cited = sorted({index for risk in register.risks for index in risk.passages})
     types = Counter(entity.type for index in cited for entity in predictions[index].document.entities)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([Path(__file__).parent, Path(report.__file__).parent]),

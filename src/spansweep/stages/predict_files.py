@@ -106,7 +106,8 @@ def write_predictions(
                 file.write(highlighted_page(kept, summary))
             else:
                 file.write((summary.table() if summary else entities_table(kept)).csv().decode())
-    return {"texts": texts, "types": types, "risks": len(register.risks) if register else None}
+    risks = Counter(risk.by_model for risk in register.risks) if register else None
+    return {"texts": texts, "types": types, "risks_by_model": risks}
 
 
 def _line(placed: Placed) -> str:

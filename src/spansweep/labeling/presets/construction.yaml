@@ -23,8 +23,8 @@ types:
         [insolvency, bankruptcy, liquidation, receivership, voluntary administration, late payment,
          cost overrun, cost blowout, credit downgrade]
       markets:
-        [inflation, price rise, price spike, price surge, price hike, cost escalation, recession,
-         interest rate rise, devaluation]
+        [inflation, price rise, price spike, price surge, price hike, price increase, cost escalation,
+         recession, interest rate rise, devaluation]
       trade and politics:
         [tariff, sanction, embargo, export ban, import ban, export restriction, trade war, trade dispute,
          anti-dumping duty, border closure, war, invasion, coup, civil unrest, protest, terrorism]
