@@ -1,7 +1,9 @@
 import json
+import logging
 import shutil
 
 import pytest
+import transformers
 from transformers import AutoModelForTokenClassification
 
 from spansweep.encoders.loading import fetch, load_model, load_tokenizer, max_tokens
@@ -46,3 +48,16 @@ def test_weights_that_would_start_at_random_are_refused(folder):
 
 def test_robertas_position_table_has_two_unused_rows(encoder_folder):
     assert max_tokens(load_model(AutoModelForTokenClassification, encoder_folder("roberta"))) == 512
+
+
+def test_loading_reports_no_missing_head_and_leaves_the_callers_logging_as_it_was(folder, caplog):
+    logger = transformers.logging.get_logger()
+    logger.addHandler(caplog.handler)
+    try:
+        with caplog.at_level(logging.WARNING, logger.name):
+            load_model(AutoModelForTokenClassification, folder)
+            assert "MISSING" not in caplog.text
+            AutoModelForTokenClassification.from_pretrained(folder)
+            assert "MISSING" in caplog.text
+    finally:
+        logger.removeHandler(caplog.handler)

@@ -55,7 +55,7 @@ def load_tokenizer(folder: Path) -> Any:
 
 def load_model(auto_class: Any, folder: Path, **config: Any) -> PreTrainedModel:
     """The model in 32-bit floats. Weights that the files lack start the same on every load."""
-    with _explained(f"cannot load a model from {folder}"), torch.random.fork_rng(devices=[]):
+    with _explained(f"cannot load a model from {folder}"), torch.random.fork_rng(devices=[]), _unreported():
         torch.manual_seed(0)
         model, report = auto_class.from_pretrained(
             folder,
@@ -89,6 +89,17 @@ def silence_transformers() -> None:
     """Turn off the load reports and progress bars. `load_model` checks what those reports say."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+
+
+@contextmanager
+def _unreported() -> Iterator[None]:
+    """The load report would call a head missing that a checkpoint keeps elsewhere, and alarm a deploy job."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        transformers.logging.set_verbosity(verbosity)
 
 
 @contextmanager
