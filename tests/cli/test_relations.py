@@ -91,13 +91,13 @@ def test_relations_ends_in_a_champion_and_an_ensemble_must_earn_its_place(projec
 
     sweep_id, single = result["sweep"]["sweep_id"], result["promote"]["version"]
     selected = select_stage.select(sweep_id, settings=SelectSettings(ensemble=True))
-    assert selected.validation["f1"] == selected.ensemble.single_f1 >= selected.ensemble.validation["f1"]
+    assert selected.validation["f1"] == selected.ensemble.single_score >= selected.ensemble.validation["f1"]
     assert (len(selected.ensemble.run_ids), selected.run_ids) == (3, [selected.run_id])
     assert promote(sweep_id).version == single
 
     # No ensemble beats a perfect run, so this one is told that it has, to follow it through the gate.
     real = select_stage.try_ensemble
-    with patch.object(select_stage, "try_ensemble", lambda *given: replace(real(*given), won=True)):
+    with patch.object(select_stage, "try_ensemble", lambda *given: replace(real(*given), single_score=-1)):
         assert (
             len(
                 select_stage.select(sweep_id, settings=SelectSettings(ensemble=True, metric="recall")).run_ids

@@ -38,7 +38,8 @@ def test_a_joint_sweeps_page_is_about_relations_and_their_entities(store, new_sw
         sweep.add([0.1, f1], typed=typed, encoders=encoders)
     sweep.end()
     members = [record.run_id for record in sweep.records]
-    ensemble = Ensemble(run_ids=members, validation={"f1": 0.7 if won else 0.5}, single_f1=0.6, won=won)
+    f1 = 0.7 if won else 0.5
+    ensemble = Ensemble(run_ids=members, validation={"f1": f1}, score=f1, single_score=0.6)
     selection, _ = conclude(sweep, ensemble)
     page = log_report(sweep.run.id)
     said = answers(page)

@@ -48,6 +48,7 @@ def test_only_new_seeds_rank_finalists_and_the_points_best_run_wins():
 def test_a_lucky_trial_on_less_data_neither_wins_nor_is_a_finalist_nor_displaces_a_checkpoint():
     trials = [run(1, 0.9, fraction=0.5, seconds=5), run(2, 0.8, fraction=1), run(3, 0.7, fraction=1)]
     assert winner(trials) == winner(trials, cheapest_within=0.05) == ranked(trials)[0].point.lr == 2
+    assert rank(trials, criterion(), SPACE).reason.startswith("Only trials at data.fraction=1 compete.")
     again = finalist_trials(trials, space=SPACE, settings=FinalistSettings(), seed=0, order=criterion().order)
     assert {point.lr for point, _ in again} == {2, 3}
     assert winner([trials[0], run(2, 0, fraction=1), run(3, 0.95, fraction=1, outcome="diverged")]) == 1

@@ -92,7 +92,7 @@ def winner_blocks(selection: Selection, trials: Sequence[TrialRecord]) -> Iterat
     )
     yield from _other_scores(selection)
     if selection.ensemble:
-        yield _ensemble_table(selection.ensemble, trials)
+        yield _ensemble_table(selection.ensemble, selection.settings.score_name, trials)
     yield Table(
         name="point",
         title="The winning point in full",
@@ -133,18 +133,19 @@ def _other_scores(selection: Selection) -> Iterator[Table]:
         )
 
 
-def _ensemble_table(ensemble: Ensemble, trials: Sequence[TrialRecord]) -> Table:
+def _ensemble_table(ensemble: Ensemble, criterion: str, trials: Sequence[TrialRecord]) -> Table:
     runs = {trial.run_id: trial for trial in trials}
     # A member's run may have been deleted since.
     rows: list[list[Any]] = [
         [run_id, *((run.name, run.seed, run.f1) if (run := runs.get(run_id)) else [None] * 3)]
         for run_id in ensemble.run_ids
     ]
-    gain = ensemble.validation["f1"] - ensemble.single_f1
+    gain = ensemble.score - ensemble.single_score
     return Table(
         name="ensemble",
         title=f"The ensemble {'won, and is the chosen model' if ensemble.won else 'did not win'}",
-        note=f"Averaging these runs' probabilities moves the first one's validation F1 by {gain:+.4f}.",
+        note=f"Averaging these runs' probabilities moves the first one's validation {criterion} "
+        f"by {gain:+.4f}.",
         columns=[
             *map(text_column, ("run", "point")),
             Column(heading="seed", shown=str),

@@ -48,15 +48,17 @@ def try_ensemble(
     return Ensemble(
         run_ids=[each.run_id for each in members],
         validation={"precision": together.precision, "recall": together.recall, "f1": together.f1},
-        single_f1=single.f1,
-        won=settings.score_of(together) > settings.score_of(single),
+        score=settings.score_of(together),
+        single_score=settings.score_of(single),
     )
 
 
-def verdict(ensemble: Ensemble | None) -> str:
+def verdict(ensemble: Ensemble | None, settings: SelectSettings) -> str:
     if ensemble is None:
         return "No other run did well enough, and kept its checkpoint, to make an ensemble with it."
-    together = ensemble.validation["f1"]
-    scores = f"has validation F1 {together:.4f} against the winning run's {ensemble.single_f1:.4f}"
+    scores = (
+        f"has validation {settings.score_name} {ensemble.score:.4f} "
+        f"against the winning run's {ensemble.single_score:.4f}"
+    )
     outcome = "and is taken in its place" if ensemble.won else "and is not taken"
     return f"An ensemble of {len(ensemble.run_ids)} runs {scores}, {outcome}."

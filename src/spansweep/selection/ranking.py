@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 
 from scipy.special import stdtrit
@@ -32,6 +32,14 @@ class Ranking:
 
 def rank(trials: Sequence[TrialRecord], criterion: Criterion, space: Space) -> Ranking | None:
     """None if no completed trial has a checkpoint."""
+    ranking = _rank(trials, criterion, space)
+    if ranking and any(record.share < ranking.winner.share for record in trials):
+        only = f"Only trials at data.fraction={ranking.winner.share:g} compete."
+        return replace(ranking, reason=f"{only} {ranking.reason}")
+    return ranking
+
+
+def _rank(trials: Sequence[TrialRecord], criterion: Criterion, space: Space) -> Ranking | None:
     searched = criterion.order([record for record in trials if record.phase == "search"])
     # A failed re-run says nothing about its point, where a diverged one does.
     reruns: dict[Point, list[Standing]] = defaultdict(list)

@@ -53,10 +53,14 @@ class Ensemble:
     run_ids: list[str]
     # `precision`, `recall` and `f1`.
     validation: dict[str, float]
-    # The winning run's F1 alone, computed in the same way.
-    single_f1: float
-    # Whether it beat the winning run, and so is what `test` scores and `promote` registers.
-    won: bool
+    # By the selection's criterion: the ensemble's, and the winning run's alone, computed in the same way.
+    score: float
+    single_score: float
+
+    @property
+    def won(self) -> bool:
+        """If so, it is what `test` scores and `promote` registers."""
+        return self.score > self.single_score
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -69,7 +69,7 @@ def select(sweep_id: str, *, settings: SelectSettings | None = None) -> Selectio
             finalists=ranking.finalists,
             told_apart=ranking.told_apart,
             seed_noise=ranking.seed_noise,
-            reason=f"{ranking.reason} {verdict(ensemble)}" if settings.ensemble else ranking.reason,
+            reason=f"{ranking.reason} {verdict(ensemble, settings)}" if settings.ensemble else ranking.reason,
             measure=measure,
             ensemble=ensemble,
         )
