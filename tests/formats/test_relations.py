@@ -76,7 +76,17 @@ def test_markers_leave_entities_on_the_edges_of_words(write, marked, text, entit
         ("1\tOther\n2\tCause-Effect(e1,e2)", ":1: holds SemEval's answers without their sentences"),
         (
             json.dumps([TACRED, TACRED | {"obj_end": 4}]),
-            ":1: item 2: the 'ORG' entity covers words 3 to 4 of 4",
+            ":1: item 2: the 'ORG' entity covers words 3 to 4, but the text has words 0 to 3",
+        ),
+        (
+            lines(
+                {
+                    "sentences": [["a", "b"]],
+                    "ner": [[[0, 0, "X"], [1, 9, "Y"]]],
+                    "relations": [[[0, 0, 1, 1, "R"]]],
+                }
+            ),
+            ":1: the 'Y' entity covers words 1 to 9, but the text has words 0 to 1",
         ),
         (lines(TACRED | {"relation": 3}), ':1: "relation" of the record must be a string'),
         (lines(OPENNRE, OPENNRE | {"t": {"pos": [3, 3]}}), ':2: "pos" of "t" needs 0 <= start < end <= 4'),

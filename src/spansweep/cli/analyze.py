@@ -48,5 +48,7 @@ def _analyzed(result: printing.Result) -> Iterator[RenderableType]:
     if result["missed"]:
         rows = ([f"{reason}: {REASONS[of][reason]}", count] for reason, count in result["errors"].items())
         yield printing.table("reason", of, rows=rows)
+        if sum(result["errors"].values()) > result["missed"]:
+            yield "A miss may have two reasons."
     yield f"Page: {result['page']}"
     yield f"JSON: {result['path']}"

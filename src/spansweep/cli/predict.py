@@ -113,6 +113,7 @@ def _taxonomy(names: list[str] | None, *, needed: bool) -> "Taxonomy":
 def _predicted(result: printing.Result, written: Sequence[Path], taxonomy: "Taxonomy") -> Iterator[str]:
     types, risks = result["types"], result["risks_by_model"]
     entities = f"{types.total():,} {'entity' if types.total() == 1 else 'entities'}"
+    entities += f" and {counted(result['relations'], 'relation')}" * bool(result["relations"])
     yield f"Found {entities} in {counted(result['texts'], 'text')}, and wrote {listed(map(str, written))}."
     if risks is None:
         return

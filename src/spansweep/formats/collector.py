@@ -98,9 +98,7 @@ class Collector:
                 f"every word must be a string, found {shown(found)}; "
                 "pandas turns words such as NA into this unless it reads with keep_default_na=False"
             ) from None
-        for first, last, name in spans:
-            if not 0 <= first <= last < len(words):
-                raise Fault(f"the {name!r} entity covers words {first} to {last} of {len(words)}, from 0")
+        check_word_spans(spans, len(words))
         text, entities = join_words(words, spans)
         for entity in entities:
             if entity.end <= entity.start:
@@ -123,3 +121,10 @@ class Collector:
                 self.source.note(_RECOUNTED, document.line or 1, document.item)
             self.documents[index] = replace(document, entities=entities)
         return self.documents
+
+
+def check_word_spans(spans: Iterable[tuple[int, int, str]], words: int) -> None:
+    for first, last, name in spans:
+        if not 0 <= first <= last < words:
+            cause = "it ends before it starts" if last < first else f"the text has words 0 to {words - 1}"
+            raise Fault(f"the {name!r} entity covers words {first} to {last}, but {cause}")

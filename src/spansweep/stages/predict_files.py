@@ -86,13 +86,14 @@ def write_predictions(
     from ..documents.page import highlighted_page
 
     kept: list[Prediction] = []
-    texts, types = 0, Counter[str]()
+    texts, relations, types = 0, 0, Counter[str]()
     with ExitStack() as stack:
         files = {path: stack.enter_context(whole_file(path)) for path in (*outputs, *registers)}
         streams = [files.pop(path) for path in outputs if path.suffix.lower() == ".jsonl"]
         for each in placed:
             document = each.document
             texts += 1
+            relations += len(document.relations)
             types.update(entity.type for entity in document.entities)
             for stream in streams:
                 stream.write(_line(each))
@@ -107,7 +108,7 @@ def write_predictions(
             else:
                 file.write((summary.table() if summary else entities_table(kept)).csv().decode())
     risks = Counter(risk.by_model for risk in register.risks) if register else None
-    return {"texts": texts, "types": types, "risks_by_model": risks}
+    return {"texts": texts, "types": types, "relations": relations, "risks_by_model": risks}
 
 
 def _line(placed: Placed) -> str:

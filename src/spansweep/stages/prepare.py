@@ -109,12 +109,12 @@ def _checked_splits(given: dict[str, Labelled], measure: Measure) -> Splits:
     for name in SPLITS:
         if not types[name]:
             raise InputError(
-                f"the {name} split carved from {splits[name][0].file} has no {measure.of}; "
+                f"the {name} split carved from data.train has no {measure.of}; "
                 "give more texts, or all three splits"
             )
         if not types[name] & types["train"]:
             raise InputError(
-                f"the {name} split shares no type with train, so no model could score on it: "
+                f"the {name} split's {measure.of} share no type with train's, so no model could score on it: "
                 f"it has {', '.join(sorted(types[name]))}; train has {', '.join(sorted(types['train']))}"
             )
     return splits

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import fields
-from ..collector import Collector
+from ..collector import Collector, check_word_spans
 from ..fields import Record
 from ..source import Fault
 from .spans import link
@@ -25,12 +25,15 @@ def read(records: Iterator[Any], out: Collector) -> None:
         linked = _by_sentence(record, "relations", len(sentences)) if record.get("relations") else None
         before = 0
         for index, words in enumerate(sentences):
-            spans = [_numbers(item, _ENTITY, before) for item in entities[index]]
-            positions = {f"{first}-{last}": position for position, ((first, last), _) in enumerate(spans)}
+            numbered = (_numbers(item, _ENTITY, before) for item in entities[index])
+            spans = [(first, last, name) for (first, last), name in numbered]
+            # Relations name entities by their offsets, and would take the blame for a bad one.
+            check_word_spans(spans, len(words))
+            positions = {f"{first}-{last}": position for position, (first, last, _) in enumerate(spans)}
             links = [_numbers(item, _RELATION, before) for item in linked[index]] if linked else []
             out.add_words(
                 words,
-                [(first, last, name) for (first, last), name in spans],
+                spans,
                 [link(positions, f"{a}-{b}", f"{c}-{d}", name) for (a, b, c, d), name in links],
                 group=str(article),
             )
