@@ -59,7 +59,7 @@ class Collector:
         self,
         text: str,
         entities: tuple[Entity, ...],
-        relations: Sequence[Relation] = (),
+        relations: Iterable[Relation] = (),
         group: str | None = None,
         pairs: Pairs = None,
     ) -> None:
@@ -85,7 +85,7 @@ class Collector:
         self,
         words: Sequence[Any],
         spans: Sequence[tuple[int, int, str]],
-        relations: Sequence[Relation] = (),
+        relations: Iterable[Relation] = (),
         group: str | None = None,
         pairs: Pairs = None,
     ) -> None:
@@ -98,7 +98,11 @@ class Collector:
                 f"every word must be a string, found {shown(found)}; "
                 "pandas turns words such as NA into this unless it reads with keep_default_na=False"
             ) from None
-        check_word_spans(spans, len(words))
+        for first, last, name in spans:
+            if not 0 <= first <= last < len(words):
+                have = f"the text has words 0 to {len(words) - 1}"
+                cause = "it ends before it starts" if last < first else have
+                raise Fault(f"the {name!r} entity covers words {first} to {last}, but {cause}")
         text, entities = join_words(words, spans)
         for entity in entities:
             if entity.end <= entity.start:
@@ -121,10 +125,3 @@ class Collector:
                 self.source.note(_RECOUNTED, document.line or 1, document.item)
             self.documents[index] = replace(document, entities=entities)
         return self.documents
-
-
-def check_word_spans(spans: Iterable[tuple[int, int, str]], words: int) -> None:
-    for first, last, name in spans:
-        if not 0 <= first <= last < words:
-            cause = "it ends before it starts" if last < first else f"the text has words 0 to {words - 1}"
-            raise Fault(f"the {name!r} entity covers words {first} to {last}, but {cause}")

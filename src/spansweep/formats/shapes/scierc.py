@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import fields
-from ..collector import Collector, check_word_spans
+from ..collector import Collector
 from ..fields import Record
 from ..source import Fault
 from .spans import link
@@ -27,14 +27,13 @@ def read(records: Iterator[Any], out: Collector) -> None:
         for index, words in enumerate(sentences):
             numbered = (_numbers(item, _ENTITY, before) for item in entities[index])
             spans = [(first, last, name) for (first, last), name in numbered]
-            # Relations name entities by their offsets, and would take the blame for a bad one.
-            check_word_spans(spans, len(words))
             positions = {f"{first}-{last}": position for position, (first, last, _) in enumerate(spans)}
             links = [_numbers(item, _RELATION, before) for item in linked[index]] if linked else []
             out.add_words(
                 words,
                 spans,
-                [link(positions, f"{a}-{b}", f"{c}-{d}", name) for (a, b, c, d), name in links],
+                # Lazily, so that a bad entity is reported before the relations that name its offsets.
+                (link(positions, f"{a}-{b}", f"{c}-{d}", name) for (a, b, c, d), name in links),
                 group=str(article),
             )
             before += len(words)
