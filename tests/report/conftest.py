@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -77,6 +78,48 @@ class Sweep:
 @pytest.fixture(scope="session")
 def new_sweep():
     return Sweep
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or pytest.skip("chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    flags = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page offline or, if `framed`, as the MLflow UI shows it. No script may fail."""
+    pages, errors = [], []
+
+    def opened(path, *, width=1100, framed=False, **options):
+        pages.append(
+            page := browser.new_page(offline=True, viewport={"width": width, "height": 800}, **options)
+        )
+        page.on("pageerror", lambda error: errors.append(error))
+        if not framed:
+            page.goto(Path(path).as_uri())
+            return page
+        page.set_content('<iframe sandbox="allow-scripts" width="900" height="700"></iframe>')
+        page.evaluate(
+            """html => new Promise(onload => Object.assign(document.querySelector("iframe"), {
+                onload, src: URL.createObjectURL(new Blob([html], {type: "text/html"}))}))""",
+            Path(path).read_text(),
+        )
+        return page.frames[1]
+
+    yield opened
+    for page in pages:
+        page.close()
+    assert not errors
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from ..corpus.splits import sample_size
 from ..setting import format_value
 from ..tracking.records import TrialRecord
 from ..training.config import DEFAULT_WEIGHT_DECAY
-from ..wording import listed
+from ..wording import counted, listed
 from . import plots
 from .blocks import Answer, Block, Column, Figure, Table, bar, signed
 from .landscape import SMALL_EFFECT, Landscape, Level, finished, height
@@ -21,7 +21,17 @@ def axes_answer(landscape: Landscape, noise: float | None) -> Answer:
     question = "Which hyperparameters mattered?"
     effects = landscape.effects()
     if not effects:
-        return Answer(question, "This sweep cannot say.", "No axis has two values scored.")
+        why = "It has only one trial." if len(landscape.trials) == 1 else "No axis has two values scored."
+        return Answer(question, "This sweep cannot say.", why)
+    if landscape.is_confounded:
+        scores = list(map(height, finished(landscape.trials)))
+        spread = f" Their validation F1 runs from {min(scores):.4f} to {max(scores):.4f}." * (len(scores) > 1)
+        return Answer(
+            question,
+            "This sweep cannot say.",
+            f"Its {counted(len(landscape.trials), 'trial')} differ in {listed(landscape.axes)} at once, so "
+            f"no gain can be traced to one setting.{spread} They stand side by side under Trials.",
+        )
     sure, unsure = ([e for e in effects if e.verdict(noise) == v] for v in ("mattered", "may matter"))
     large = sure + unsure
     lead = [f"{listed(effect.axis for effect in sure)} mattered"] if sure else []
@@ -30,7 +40,8 @@ def axes_answer(landscape: Landscape, noise: float | None) -> Answer:
         f"Fixing {e.axis} at {e.worst.label}{e.case} costs {e.size:.4f} F1."
         if e.exceeds(noise)
         else f"Every trial with {e.axis} at {listed(level.label for level in e.pruned)} was pruned."
-        for e in large
+        # Axes that changed together share one gain, and a sentence for each would count it many times.
+        for e in sure + unsure[:2]
     ]
     if mixed := [effect.axis for effect in unsure if effect.exceeds(noise)]:
         text.append(f"Other axes changed along with {listed(mixed)}, and may be the real cause.")
@@ -49,7 +60,7 @@ def axes_answer(landscape: Landscape, noise: float | None) -> Answer:
 
 
 def axes_blocks(landscape: Landscape, noise: float | None) -> Iterator[Block]:
-    if not landscape.effects():
+    if not landscape.effects() or landscape.is_confounded:
         return
     yield _effects_table(landscape, noise)
     yield from _heat_map(landscape)
@@ -176,7 +187,7 @@ def _optimizers(landscape: Landscape) -> Iterator[Block]:
 
 
 def _optimizer_figure(landscape: Landscape, along: list[str], models: list[Level]) -> Figure:
-    figure, panels = plots.panels(len(along), share_y=True)
+    figure, panels = plots.panels(len(along))
     styles = {
         "adam": {"marker": "o", "markersize": 8, "markerfacecolor": "none", "linewidth": 1},
         "adamw": {"marker": "x", "linestyle": "--", "linewidth": 1.8},
@@ -186,17 +197,18 @@ def _optimizer_figure(landscape: Landscape, along: list[str], models: list[Level
         for i, model in enumerate(models):
             for j, (optimizer, style) in enumerate(styles.items()):
                 scores = [_best(groups.get((model, level), []), optimizer) for level in levels]
-                panel.plot(scores, color=plots.colour(i if len(models) > 1 else j), label=optimizer, **style)
+                panel.plot(scores, color=plots.colour(i if len(models) > 1 else j), **style)
         labels = [level.label.replace(" to ", "\nto ") for level in levels]
         panel.set_xticks(range(len(levels)), labels, rotation=30 * (len(levels) > 5), fontsize=8.5)
         panel.set(xlabel=name, xlim=(-0.4, len(levels) - 0.6))
-    panels[0].set(ylabel="best validation F1", ylim=(0, 1.08 * height(landscape.trials[0]) or 1))
-    panels[-1].legend(panels[-1].lines[:2], ["Adam", "AdamW"], frameon=False, loc="lower right")
+        panel.set(ylabel="best validation F1", ylim=(0, 1.08 * height(landscape.trials[0]) or 1))
+    coloured = [model.label for model in models] if len(models) > 1 else ["Adam", "AdamW"]
     return Figure(
         title="Adam against AdamW along each axis",
         svg=plots.svg(figure),
-        legend=[(plots.colour(i), model.label) for i, model in enumerate(models) if len(models) > 1],
-        note=f"Each mark is the best trial at that value. {_decay_note(landscape)}",
+        legend=[(plots.colour(i), label) for i, label in enumerate(coloured)],
+        note="Each mark is the best trial at that value: a ring for Adam, and a cross on a dashed line for "
+        f"AdamW. {_decay_note(landscape)}",
     )
 
 

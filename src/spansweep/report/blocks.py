@@ -21,6 +21,20 @@ class Column:
     full: float = 1
     # Where a line crosses the bars.
     line: float | None = None
+    # A column with a scale can be an axis of parallel coordinates, and a `plotted` one is so at first.
+    scale: Literal["log", "linear", "unordered"] | None = None
+    plotted: bool = False
+
+
+@dataclass(frozen=True)
+class Link:
+    """A cell that leads somewhere. Its CSV file has the text alone."""
+
+    text: str
+    href: str
+
+    def __str__(self) -> str:
+        return self.text
 
 
 SECONDS = Column("seconds", shown="{:,.1f}".format)
@@ -30,7 +44,10 @@ signed = partial(Column, shown="{:+.4f}".format)
 
 @dataclass(frozen=True, kw_only=True)
 class Table:
-    """`name` names its CSV file. `marked` holds the (row, column) of each cell that stands out."""
+    """`name` names its CSV file. `marked` holds the (row, column) of each cell that stands out.
+
+    A row whose first cell is in brackets, such as "(macro average)", keeps its place in a sort.
+    """
 
     name: str
     title: str
@@ -49,6 +66,12 @@ class Table:
             for i, each in enumerate(self.columns)
         ]
 
+    @property
+    def score_column(self) -> int | None:
+        """The one that stays in view on a narrow screen: the first F1, or a mean of them."""
+        headings = (column.heading for column in self.all_columns)
+        return next((i for i, each in enumerate(headings) if each.endswith("F1") or each == "mean"), None)
+
     def csv(self) -> bytes:
         """Values at full precision. The byte-order mark makes Excel read UTF-8."""
         out = io.StringIO()
@@ -63,7 +86,7 @@ class Figure:
 
     title: str
     svg: str
-    # Each entry is a colour and what it stands for.
+    # Each entry is a colour and what it stands for. It stands above the figure, where it can cover nothing.
     legend: Sequence[tuple[str, str]] = ()
     note: str = ""
 
@@ -88,6 +111,8 @@ class Piece:
     look: str = ""
     types: Sequence[str] = ()
     apart: bool = False
+    # The direction of the last letter up to its end, which keeps its types beside it.
+    ends: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,12 +129,16 @@ Block = str | Table | Figure | Answer | Readings
 
 @dataclass(frozen=True, kw_only=True)
 class Part:
-    """What is said of one sweep, or of several together. `prefix` keeps its files and anchors apart."""
+    """What is said of one sweep, or of several together. `prefix` keeps its files and anchors apart.
+
+    `warnings` are what a command prints, for the many who never open the page.
+    """
 
     title: str
     subtitle: str
     sections: Mapping[str, Sequence[Block]]
     prefix: str = ""
+    warnings: Sequence[Answer] = ()
 
 
 def sections(contents: Mapping[str, Iterable[Block]]) -> dict[str, list[Block]]:
@@ -119,5 +148,6 @@ def sections(contents: Mapping[str, Iterable[Block]]) -> dict[str, list[Block]]:
 
 def _inert(value: Any) -> Any:
     """A spreadsheet would run a cell that starts like a formula."""
+    value = value.text if isinstance(value, Link) else value
     starts_formula = isinstance(value, str) and value.lstrip().startswith(tuple("=+-@＝＋－＠"))
     return f"'{value}" if starts_formula else value

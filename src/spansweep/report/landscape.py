@@ -112,6 +112,13 @@ class Landscape:
         effects = [each._effect(name) for name, each in within.items() if name in each.axes]
         return sorted(effects, key=lambda effect: -effect.size)
 
+    @property
+    def is_confounded(self) -> bool:
+        """Whether the trials are too few to tell the axes apart, and no two show one axis's effect."""
+        return 1 < len(self.trials) <= len(self.axes) and not any(
+            effect.controlled and effect.size for effect in self.effects()
+        )
+
     def parent(self, name: str) -> str | None:
         """The setting that this one's values depend on."""
         axis = self.space.axes[name]

@@ -45,8 +45,9 @@ def model_blocks(sweeps: Sequence[Evidence]) -> Iterator[Block]:
         yield _best_points(models)
     if len(models) > 1:
         by_type = {model.label: logged_by_type(model.evidence, model.trials[0]) for model in models}
-        whose = "Each model's best trial of the search."
-        yield from side_by_side(by_type, sweeps[0], split="validation", whose=whose)
+        if all("f1" in scores for scores in by_type.values()):
+            whose = "Each model's best trial of the search."
+            yield from side_by_side(by_type, sweeps[0], split="validation", whose=whose)
 
 
 def _best_points(models: Sequence[_Model]) -> Table:
@@ -55,7 +56,8 @@ def _best_points(models: Sequence[_Model]) -> Table:
     for model in models:
         picks = {METRICS[m]: max(model.trials, key=lambda t: t.best[f"best_val_{m}"]) for m in _ORDER}
         picks["time"] = min(model.trials, key=lambda trial: trial.seconds)
-        for i, (criterion, trial) in enumerate(picks.items()):
+        is_alone = len(model.trials) == 1
+        for i, (criterion, trial) in enumerate(({"all four": picks["F1"]} if is_alone else picks).items()):
             marked.add((len(rows), 3 + i))
             scores = [trial.best[f"best_val_{measure}"] for measure in _ORDER]
             rows.append([model.label, criterion, trial.name, *scores, trial.seconds])

@@ -22,6 +22,9 @@ def edge_warning(
     landscape: Landscape, point: TrialConfig, *, noise: float | None, sweep_id: str, budget: int | None
 ) -> Iterator[Answer]:
     """`budget` is the number of trials of a search that has one."""
+    # Where everything changed at once, nothing says that the winner won by its edge.
+    if landscape.is_confounded:
+        return
     # The learning rate always counts. On an axis with no shown effect, an edge is as good as the middle.
     slight = {
         e.axis for e in landscape.effects() if not ((e.exceeds(noise) and e.controlled) or e.pruned)

@@ -2,17 +2,26 @@
 
 import base64
 import hashlib
+import html
+import json
 import re
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from ..errors import InputError
-from .blocks import Part, Table
+from .blocks import Answer, Part, Table
+from .direction import direction
 
 _SIGNATURE = '<meta name="generator" content="spansweep report'
+_WARNINGS = re.compile(r'<meta name="spansweep-warnings" content="([^"]*)">')
+# Each may use what those before it define.
+_SCRIPTS = [
+    Path(__file__).with_name("scripts") / f"{name}.js" for name in ("navigation", "tables", "parallel")
+]
 
 
 class Page:
@@ -24,11 +33,12 @@ class Page:
             for block in blocks
             if isinstance(block, Table)
         }
-        script = Path(__file__).with_name("page.js").read_text("utf-8")
+        script = "\n".join(path.read_text("utf-8") for path in _SCRIPTS)
         self.html = render(
             Path(__file__).with_name("page.html"),
             parts=parts,
             tables={name: base64.b64encode(data).decode() for name, data in self.tables.items()},
+            warnings=json.dumps([asdict(each) for part in parts for each in part.warnings]),
             script=script,
             # The page's policy lets this one script run, and no other.
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -55,7 +65,14 @@ def render(template: Path, /, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["direction"] = direction
     return environment.get_template(template.name).render(**values)
+
+
+def read_warnings(page: Path) -> list[Answer]:
+    """Those that the page was written with. Working them out again would mean reading every trial."""
+    found = _WARNINGS.search(page.read_text("utf-8", "replace"))
+    return [Answer(**each) for each in json.loads(html.unescape(found[1]))] if found else []
 
 
 def tables_folder(page: Path) -> Path:
@@ -70,7 +87,7 @@ def earlier_tables(path: Path) -> list[str]:
         if tables_folder(path).exists():
             raise InputError(f"the tables of {path} would go in {tables_folder(path)}, which exists")
         return []
-    html = path.read_text("utf-8", "replace") if path.is_file() else ""
-    if _SIGNATURE not in html:
+    text = path.read_text("utf-8", "replace") if path.is_file() else ""
+    if _SIGNATURE not in text:
         raise InputError(f"{path} exists and is not a report; name another file")
-    return re.findall(r'<a download="([\w-]+\.csv)"', html)
+    return re.findall(r'<a download="([\w-]+\.csv)"', text)

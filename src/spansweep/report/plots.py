@@ -27,27 +27,29 @@ def colour(index: int) -> str:
     return _COLOURS[index % len(_COLOURS)]
 
 
-def panels(count: int, *, height: float = 2.9, share_y: bool = False) -> tuple[Figure, list[Any]]:
-    """Panels in a row. Margins are fixed, since fitting them would draw each figure twice."""
-    figure = Figure(figsize=(10.4, height))
-    margins = {"left": 0.06, "right": 0.99, "top": 0.97, "bottom": 0.62 / height}
-    row = figure.subplots(
-        1,
-        count,
-        sharey=share_y,
-        squeeze=False,
-        gridspec_kw=margins | {"wspace": 0.06 if share_y else count / 12},
-    )[0]
+def panels(count: int, *, height: float = 2.9) -> tuple[list[Figure], list[Any]]:
+    """Each panel is a figure of its own, so that a narrow screen can stack them.
+
+    Margins are fixed, since fitting them would draw each figure twice.
+    """
+    width = {1: 5.8, 3: 3.4}.get(count, 4.6)
+    margins = {"left": 0.66 / width, "right": 0.97, "top": 0.97, "bottom": 0.62 / height}
+    figures = [Figure(figsize=(width, height)) for _ in range(count)]
+    row = [figure.subplots(gridspec_kw=margins) for figure in figures]
     for panel in row:
         panel.spines[["top", "right"]].set_visible(False)
         panel.grid(axis="y", color="#e6eaef")
         panel.set_axisbelow(True)
         panel.tick_params(labelsize=9)
         panel.locator_params(nbins=5)
-    return figure, list(row)
+    return figures, row
 
 
-def svg(figure: Figure) -> str:
+def svg(figures: list[Figure]) -> str:
+    return "".join(map(_svg, figures))
+
+
+def _svg(figure: Figure) -> str:
     out = io.StringIO()
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "spansweep"}):
         figure.savefig(out, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))

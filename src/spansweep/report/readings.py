@@ -9,6 +9,7 @@ from ..scoring.labels import Label, Span, entity_labels, in_order, is_relation, 
 from ..scoring.measure import Measure
 from ..wording import counted
 from .blocks import Block, Piece, Readings, Table
+from .direction import isolated, last_direction
 
 _READERS = ("gold", "winner", "champion")
 _SHOWN = 12
@@ -31,7 +32,8 @@ def highlighted(
     for left, right in pairwise(sorted(edges)):
         over = [entity for entity in shown if entity[1] <= left < entity[2]]
         ending = [entity[0] for entity in over if min(entity[2], end) == right]
-        pieces.append(Piece(text=text[left:right], look=_look(over, gold) if over else "", types=ending))
+        look, ends = _look(over, gold) if over else "", last_direction(text[start:right]) if ending else ""
+        pieces.append(Piece(text=text[left:right], look=look, types=ending, ends=ends))
     return pieces + [Piece(text=" …")] * (end < len(text))
 
 
@@ -47,7 +49,8 @@ def links(
 
 def mention(text: str, label: Label, symmetric: Collection[str]) -> str:
     """The words of an entity, or of a relation's head and tail."""
-    return (" ↔ " if label[0] in symmetric else " → ").join(text[start:end] for start, end in places(label))
+    arrow = " ↔ " if label[0] in symmetric else " → "
+    return arrow.join(isolated(text[start:end]) for start, end in places(label))
 
 
 def _look(labels: list[Label], gold: Collection[Label] | None) -> str:

@@ -1,6 +1,7 @@
 """The parts of a page: one sweep's answers with the evidence for each, and several sweeps side by side."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..scoring.analysis import analyze
@@ -8,7 +9,7 @@ from ..selection.results import Selection, read_champion_predictions, read_winne
 from ..setting import format_value
 from ..wording import counted
 from .axes import at_largest_size, axes_answer, axes_blocks, size_answer, size_blocks
-from .blocks import Answer, Block, Column, Part, Table, sections
+from .blocks import Answer, Block, Column, Link, Part, Table, sections
 from .data import data_blocks, data_warning
 from .evidence import Evidence
 from .mistakes import mistake_answers, mistake_blocks, section_title
@@ -25,14 +26,16 @@ def sweep_part(evidence: Evidence, prefix: str = "") -> Part:
     run, selection, decision = evidence.run, evidence.selection, evidence.decision
     landscape, measure = evidence.landscape, evidence.measure
     texts = evidence.audit["splits"]["train"]["texts"]
+    answers = list(_answers(evidence, texts))
     return Part(
-        title=f"Sweep report: {evidence.info.run_name}",
+        title=f"Sweep report: {_full_name(evidence) if prefix else evidence.info.run_name}",
         subtitle=f"Sweep {run.id} on dataset {run.dataset_id}, started {run.started:%Y-%m-%d %H:%M} UTC "
         f"by {run.tags['mlflow.user']}. Scores are fractions of 1, for {evidence.judged_on}.",
         prefix=prefix,
+        warnings=[] if prefix else list(_warnings(answers, evidence)),
         sections=sections(
             {
-                "Answers": _answers(evidence, texts),
+                "Answers": answers,
                 "Winner": winner_blocks(selection, evidence) if selection else [],
                 "Promotion": gate_blocks(decision, measure) if decision else [],
                 "Hyperparameters": at_largest_size(landscape, axes_blocks(landscape, evidence.noise)),
@@ -43,7 +46,7 @@ def sweep_part(evidence: Evidence, prefix: str = "") -> Part:
                 "Learning curves": curve_blocks(evidence),
                 **_mistakes(evidence),
                 "Data": data_blocks(evidence.audit, measure),
-                "Trials": [trials_table(evidence.trials, landscape)],
+                "Trials": [trials_table(evidence)],
             }
         ),
     )
@@ -96,6 +99,14 @@ def _answers(evidence: Evidence, texts: int) -> Iterator[Answer]:
     yield from data_warning(evidence.audit)
 
 
+def _warnings(answers: Sequence[Answer], evidence: Evidence) -> Iterator[Answer]:
+    """Without the gate's decision and the reason for the selection, which their own commands print."""
+    gate, reason = gate_answer(evidence), evidence.selection.reason if evidence.selection else ""
+    for answer in answers:
+        if answer.tone == "warning" and answer != gate:
+            yield replace(answer, text=answer.text.removeprefix(reason).strip())
+
+
 def _mistakes(evidence: Evidence) -> dict[str, list[Block]]:
     """A section for each kind of label that the winner predicts, and one for its rival."""
     if (predicted := read_winner_predictions(evidence.run)) is None:
@@ -117,24 +128,37 @@ def _mistakes(evidence: Evidence) -> dict[str, list[Block]]:
 
 
 def comparison_part(sweeps: Sequence[Evidence]) -> Part:
-    winners = {
-        f"{format_value(each.selection.params['model'])} ({each.run.id[:8]})": each.selection
-        for each in sweeps
-        if each.selection
-    }
+    selections = {each: each.selection for each in sweeps if each.selection}
+    ranking = sorted(selections, key=lambda each: -selections[each].validation["f1"])
     # Scores on different texts, or of different labels, must not share a table of bests.
     unlike = _unlike(sweeps)
+    answer = unlike or _best_sweep({_full_name(each): selections[each] for each in ranking}, len(sweeps))
+    best = ranking[0] if len(ranking) > 1 and not unlike else None
+    winners = {
+        f"{format_value(selection.params['model'])} ({_short_id(each)})": selection
+        for each, selection in selections.items()
+    }
     return Part(
         title=f"Comparison of {len(sweeps)} sweeps",
         subtitle="Each sweep's own report follows. Scores are fractions of 1.",
+        warnings=[answer] if answer.tone == "warning" else [],
         sections=sections(
             {
-                "Answers": [unlike or _best_sweep(winners, len(sweeps)), _sweeps_table(sweeps)],
+                "Answers": [answer, _sweeps_table(sweeps, best)],
                 "Models": [] if unlike else model_blocks(sweeps),
                 "Types": [] if unlike else _types(winners, sweeps[0]),
             }
         ),
     )
+
+
+def _short_id(evidence: Evidence) -> str:
+    return evidence.run.id[:8]
+
+
+def _full_name(evidence: Evidence) -> str:
+    """A monthly retrain gives every sweep the same name."""
+    return f"{evidence.info.run_name} ({evidence.run.started:%Y-%m-%d}, {_short_id(evidence)})"
 
 
 def _unlike(sweeps: Sequence[Evidence]) -> Answer | None:
@@ -149,9 +173,10 @@ def _unlike(sweeps: Sequence[Evidence]) -> Answer | None:
 
 
 def _best_sweep(winners: dict[str, Selection], count: int) -> Answer:
+    """`winners` are best first."""
     if len(winners) < 2:
         return Answer(_QUESTION, "Fewer than two have a selected winner.", tone="warning")
-    (label, best), (next_label, second), *_ = sorted(winners.items(), key=lambda w: -w[1].validation["f1"])
+    (label, best), (next_label, second), *_ = winners.items()
     one, other = best.test_intervals["f1"], second.test_intervals["f1"]
     if one.low > other.high:
         verdict = "The intervals do not overlap, so test confirms the lead."
@@ -168,32 +193,45 @@ def _best_sweep(winners: dict[str, Selection], count: int) -> Answer:
     )
 
 
-def _sweeps_table(sweeps: Sequence[Evidence]) -> Table:
+def _sweeps_table(sweeps: Sequence[Evidence], best: Evidence | None) -> Table:
     rows: list[list[Any]] = []
     for each in sweeps:
-        won: list[Any] = [None] * 5
+        scores: list[float | None] = [None] * 4
         if selection := each.selection:
             test = selection.test_intervals["f1"]
-            won = [selection.name, selection.validation["f1"], test.value, test.low, test.high]
-        seconds = float(sum(trial.seconds for trial in each.trials))
-        outcome = each.decision and each.decision.outcome
-        rows.append([each.run.id[:8], each.info.run_name, each.run.dataset_id[:8], *won, seconds, outcome])
+            scores = [selection.validation["f1"], test.value, test.low, test.high]
+        rows.append(
+            [
+                Link(_short_id(each), f"#{_short_id(each)}-top"),
+                each.info.run_name + " (best)" * (each is best),
+                f"{each.run.started:%Y-%m-%d %H:%M}",
+                *scores,
+                each.decision and each.decision.outcome,
+                selection and selection.name,
+                each.run.dataset_id[:8],
+                float(sum(trial.seconds for trial in each.trials)),
+            ]
+        )
     return Table(
         name="sweeps",
         title="The sweeps",
+        note="A sweep's id leads to its report. Times are in UTC."
+        + " The best is the one with the highest validation F1." * (best is not None),
         columns=[
             "sweep",
             "name",
-            "dataset",
-            "winner",
+            Column("started"),
             "validation F1",
             "test F1",
             "95% from",
             "95% to",
-            Column("seconds", shown="{:,.0f}".format),
             "decision",
+            "winner",
+            "dataset",
+            Column("seconds", shown="{:,.0f}".format),
         ],
         rows=rows,
+        marked={(row, column) for row, each in enumerate(sweeps) if each is best for column in range(4)},
     )
 
 

@@ -3,11 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from matplotlib.ticker import MaxNLocator
 
 from ..selection.ranking import learned
-from ..setting import format_value
+from ..setting import Setting, format_value
 from ..tracking.records import TrialRecord
 from ..wording import METRICS, counted, duration, listed
 from . import plots
@@ -27,39 +28,59 @@ _ENGINE = {
 }
 
 
-def trials_table(trials: Sequence[TrialRecord], landscape: Landscape) -> Table:
-    axes = [name for name in landscape.space.axes if name in {*landscape.space.named_axes, *landscape.axes}]
-    scores = [f"best_val_{name}" for name in METRICS]
+def trials_table(evidence: Evidence) -> Table:
+    """With more than one trial, the page draws it as parallel coordinates too."""
+    trials, space = all_ranked(evidence.trials), evidence.landscape.space
+    varied = {name for name in space.axes if len({trial.point.values[name] for trial in trials}) > 1}
+    if space.is_unset("weight_decay"):
+        varied.discard("weight_decay")
+    axes = [name for name in space.axes if name in {*space.named_axes, *varied}]
+    axes.sort(key=lambda name: name not in varied)
+    columns = [
+        Column("F1", scale="linear", plotted=True),
+        *(_axis_column(space.settings[name], plotted=name in varied) for name in axes),
+        Column("outcome", look="text", scale="unordered"),
+        Column("phase", look="text", scale="unordered"),
+        Column("seed", shown=str, scale="linear"),
+        Column("precision", scale="linear"),
+        Column("recall", scale="linear"),
+        Column("best epoch", shown=format_value, scale="linear"),
+        replace(SECONDS, scale="linear"),
+    ]
+    is_plotted = len(trials) > 1 and bool(varied)
+    winners = [row for row, trial in enumerate(trials) if trial is evidence.winner]
     return Table(
         name="trials",
-        title=f"{counted(len(trials), 'trial')}, best first",
-        note="Scores are on validation, at each trial's best epoch.",
-        columns=[
-            *(Column(axis, shown=format_value) for axis in axes),
-            Column("seed", shown=str),
-            "phase",
-            "outcome",
-            *METRICS.values(),
-            Column("best epoch", shown=format_value),
-            SECONDS,
-            "run",
-            "error",
-        ],
+        title=counted(len(trials), "trial") + ", best first" * (len(trials) > 1),
+        note="Scores are on validation, at each trial's best epoch."
+        + f" The {'winner' if evidence.selection else 'best so far'} is in bold." * bool(winners),
+        columns=[*(each if is_plotted else replace(each, scale=None) for each in columns), "run", "error"],
         rows=[
             [
+                trial.f1,
                 *(trial.point.values[axis] for axis in axes),
-                trial.seed,
-                trial.phase,
                 trial.outcome or "unfinished",
-                *map(trial.best.get, scores),
-                trial.best.get("best_epoch"),
+                trial.phase,
+                trial.seed,
+                *map(trial.best.get, ("best_val_precision", "best_val_recall", "best_epoch")),
                 trial.seconds,
                 trial.run_id,
                 trial.error,
             ]
-            for trial in all_ranked(trials)
+            for trial in trials
         ],
-        folded=True,
+        marked={(row, column) for row in winners for column in range(len(columns))},
+    )
+
+
+def _axis_column(setting: Setting, *, plotted: bool) -> Column:
+    return Column(
+        # `train.precision` is a setting, and precision a score.
+        setting.key if setting.name in METRICS else setting.name,
+        shown=format_value,
+        look="text" if setting.scale == "unordered" else "number",
+        scale=setting.scale,
+        plotted=plotted,
     )
 
 
