@@ -1,10 +1,12 @@
 """What `predict` writes: JSON lines, a table of entities, a highlighted page or a risk register."""
 
+import hashlib
 import json
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ from typing import Any
 from ..corpus.document import Document, Entity
 from ..formats.passages import Source, whole_file
 from ..report.blocks import Table
+from ..report.direction import last_direction
 from ..wording import counted
 from .inputs import InputText
 from .labeling.taxonomy import Taxonomy
@@ -31,9 +34,18 @@ def print_predictions(inputs: Iterable[InputText]) -> None:
 
 
 def write_predictions(
-    inputs: Iterable[InputText], outputs: Sequence[Path], registers: Sequence[Path], taxonomy: Taxonomy
+    inputs: Iterable[InputText],
+    outputs: Sequence[Path],
+    registers: Sequence[Path],
+    taxonomy: Taxonomy,
+    *,
+    model: str = "",
+    left_out: Callable[[], Iterable[str]] = tuple,
 ) -> dict[str, Any]:
-    """Every file is written, or none. JSON lines alone take no more memory for more texts."""
+    """Every file is written, or none. JSON lines alone take no more memory for more texts.
+
+    A page names the `model`, and lists what `left_out` says of unread files once all `inputs` are read.
+    """
     kept: list[Prediction] = []
     texts, relations, types = 0, 0, Counter[str]()
     with ExitStack() as stack:
@@ -53,7 +65,7 @@ def write_predictions(
         for path, file in files.items():
             summary = register if path in registers else None
             if path.suffix.lower() in _PAGE:
-                file.write(highlighted_page(kept, summary))
+                file.write(highlighted_page(kept, summary, model=model, left_out=list(left_out())))
             else:
                 file.write((summary.table() if summary else entities_table(kept)).csv().decode())
     risks = Counter(risk.by_model for risk in register.risks) if register else None
@@ -77,7 +89,13 @@ def entities_table(predictions: Iterable[Prediction]) -> Table:
     return Table(name="entities", title="Entities", columns=_HEADINGS, rows=rows)
 
 
-def highlighted_page(predictions: Sequence[Prediction], register: Register | None = None) -> str:
+def highlighted_page(
+    predictions: Sequence[Prediction],
+    register: Register | None = None,
+    *,
+    model: str = "",
+    left_out: Sequence[str] = (),
+) -> str:
     """One HTML file with no script. With a register, only the passages that it cites are shown."""
     from ..report.page import render
 
@@ -92,12 +110,22 @@ def highlighted_page(predictions: Sequence[Prediction], register: Register | Non
         documents=[(name, list(of)) for name, of in groupby(cited, key=lambda i: predictions[i].source.name)],
         register=register,
         types=types.most_common(),
-        # Steps of the golden angle keep any number of hues apart.
-        hues={name: round(45 + 137.5 * number) % 360 for number, name in enumerate(sorted(types))},
+        colours={name: type_colour(name) for name in types},
+        model=model,
+        left_out=left_out,
+        written=datetime.now(UTC),
+        last_direction=last_direction,
         pieces=_pieces,
         mention=mention,
         counted=counted,
     )
+
+
+def type_colour(name: str) -> str:
+    """It depends on the name alone, so it is the same on every page. Dark text is legible on any of them."""
+    digest = hashlib.sha256(name.encode(errors="backslashreplace")).digest()
+    # These two bytes happen to keep the usual types, such as PER, ORG and LOC, furthest apart.
+    return f"hsl({digest[28] * 360 // 256} 80% {(79, 88)[digest[7] % 2]}%)"
 
 
 def _pieces(document: Document) -> Iterator[tuple[str, list[Entity], list[Entity]]]:
