@@ -1,9 +1,9 @@
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
+from spansweep.cli.printing import Output
 from spansweep.corpus.document import Document, Entity
 from spansweep.errors import InputError
 from spansweep.operations.report import log_report, write_report
@@ -114,6 +114,7 @@ def test_seed_noise_is_students_bound_on_the_gap_between_two_seeds(store, new_sw
             [
                 {"val_f1": [0.7], "lr": 3.1e-4, "eps": 2e-8, "batch_size": 23, "optimizer": "adamw"},
                 {"val_f1": [0.2], "lr": 1.7e-5, "eps": 3e-8, "batch_size": 24},
+                {"val_f1": [0.6], "lr": 2.9e-4, "eps": 4e-8, "batch_size": 24},
             ],
             "FINISHED",
             "Which hyperparameters mattered?",
@@ -152,49 +153,73 @@ def test_a_spreadsheet_gets_labels_as_text(store, hostile, read_table):
     assert float(read_table(page, "comparison")[0]["lead"]) < 0
 
 
-def test_in_a_browser_labels_are_text_and_nothing_is_fetched(store, hostile, tmp_path):
-    chromium = shutil.which("chromium") or pytest.skip("chromium is not on PATH")
-    from playwright.sync_api import sync_playwright
-
+def test_in_a_browser_labels_are_text_and_nothing_is_fetched(store, hostile, browser):
     path = Path(log_report(store, hostile.run.id))
-    flags = [
-        "--disable-gpu",
-        "--disable-quic",
-        "--disable-background-networking",
-        "--disable-component-update",
-    ]
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=flags).new_page(offline=True)
-        requests, messages = [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: messages.append(message.text))
-        page.goto(path.as_uri())
-        assert (requests, messages) == ([path.as_uri()], [])
-        assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
-        assert page.locator("mark.right span").first.inner_text() == HOSTILE
-        assert page.locator("[data-table=entity-confusion] th").nth(1).inner_text() == HOSTILE
-        sizes = [figure.bounding_box() for figure in page.locator("svg").all()]
-        assert len(sizes) == 2
-        assert all(size["width"] > 500 and size["height"] > 100 for size in sizes)
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-        with page.expect_download() as download:
-            page.get_by_role("link", name="types.csv").click()
-        saved = Path(download.value.path()).read_bytes()
-        # As the MLflow UI shows it.
-        page = page.context.browser.new_page(offline=True)
-        page.set_content('<iframe sandbox="allow-scripts" width="700" height="500"></iframe>')
-        page.evaluate(
-            "html => document.querySelector('iframe').src = "
-            "URL.createObjectURL(new Blob([html], {type: 'text/html'}))",
-            path.read_text(),
-        )
-        frame = page.frame_locator("iframe")
-        frame.get_by_role("link", name="Entity mistakes").click()
-        assert abs(frame.locator("#entity-mistakes").evaluate("part => part.getBoundingClientRect().top")) < 5
+    page = browser.new_page(offline=True)
+    requests, messages = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: messages.append(message.text))
+    page.goto(path.as_uri())
+    assert (requests, messages) == ([path.as_uri()], [])
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
+    assert page.locator("mark.right span").first.inner_text() == HOSTILE
+    assert page.locator("[data-table=entity-confusion] th").nth(1).inner_text() == HOSTILE
+    assert HOSTILE in page.locator("[data-axis=model] title").all_text_contents()
+    sizes = [figure.bounding_box() for figure in page.locator(".panels svg").all()]
+    assert len(sizes) == 4
+    assert all(size["width"] > 300 and size["height"] > 100 for size in sizes)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="types.csv").click()
+    saved = Path(download.value.path()).read_bytes()
     assert saved == (path.parent / "report-tables" / "types.csv").read_bytes()
 
 
-def test_sweeps_are_ranked_together_only_on_one_dataset(store, new_sweep, hostile, read_table):
+def test_the_terminal_gets_the_pages_warnings_and_their_commands(store, hostile, new_sweep, capsys):
+    Output(as_json=True).show_report(page := log_report(store, hostile.run.id))
+    printed = capsys.readouterr()
+    *lines, last = printed.err.splitlines()
+    assert (printed.out, last) == ("", f"Report: {page}")
+    said = answers(page)
+    assert f"Check: Did every trial run? {said['Did every trial run?']}" in lines
+    assert f"  spansweep sweep --resume {hostile.run.id} finalists.count=3 finalists.seeds=3" in lines
+    # `promote` has printed its decision, and an answer that is no warning stays in the page.
+    assert "promoted" not in printed.err and "What did it cost?" not in printed.err
+
+    sweep = new_sweep(store, *ONE_POINT)
+    sweep.add([], outcome="failed", error="no \x1b[2J\nmemory")
+    Output(as_json=False).show_report(log_report(store, sweep.end()))
+    assert "error is: no \\x1b[2J memory\n" in capsys.readouterr().out
+
+
+def test_a_few_trials_that_differ_in_everything_credit_no_setting(store, new_sweep, read_table):
+    ranges = (
+        "space.model=[a/one,b/two]",
+        "train.epochs=2..20",
+        "space.lr=1e-5..3e-3",
+        "space.batch_size=8..64",
+    )
+    sweep = new_sweep(store, "search=tpe", "space.eps=1e-8", "space.optimizer=adamw", *ranges)
+    sweep.add([0.5, 0.4], model="a/one", epochs=2, lr=2e-5, batch_size=64)
+    sweep.log.wait()
+    alone = log_report(store, sweep.run.id)
+    assert (
+        answers(alone)["Which hyperparameters mattered?"] == "This sweep cannot say. It has only one trial."
+    )
+    assert " data-scale=" not in Path(alone).read_text()
+
+    sweep.add([0.6, 0.7, 0.7], model="b/two", epochs=9, lr=3e-3, batch_size=8)
+    page = log_report(store, sweep.end())
+    said = answers(page)
+    assert said["Which hyperparameters mattered?"].startswith(
+        "This sweep cannot say. Its 2 trials differ in model, lr, batch_size and epochs at once"
+    )
+    assert "Was the search wide enough?" not in said and "effects.csv" not in Path(page).read_text()
+    assert [row["model"] for row in read_table(page, "best-points")] == ["one", "two"]
+    assert list(read_table(page, "trials")[0].values())[:5] == ["0.7", "b/two", "0.003", "8", "9"]
+
+
+def test_sweeps_are_ranked_together_only_on_one_dataset(store, new_sweep, hostile, read_table, visit):
     sweeps = [new_sweep(store, *ONE_POINT) for _ in range(2)]
     for sweep, f1 in zip(sweeps, (0.4, 0.6), strict=True):
         sweep.add([f1])
@@ -202,7 +227,15 @@ def test_sweeps_are_ranked_together_only_on_one_dataset(store, new_sweep, hostil
         conclude(sweep)
     ids = [sweep.run.id for sweep in sweeps]
     page = write_report(store, ids)
-    assert re.match(rf"\S+ \({ids[1][:8]}\).* overlap, so", answers(page)["Which sweep did best?"])
+    best = f"recorded ({sweeps[1].run.started:%Y-%m-%d}, {ids[1][:8]})"
+    assert re.match(rf"{re.escape(best)}.* overlap, so", answers(page)["Which sweep did best?"])
+    assert [(row["sweep"], row["name"], row["started"]) for row in read_table(page, "sweeps")] == [
+        (sweep.run.id[:8], name, f"{sweep.run.started:%Y-%m-%d %H:%M}")
+        for sweep, name in zip(sweeps, ("recorded", "recorded (best)"), strict=True)
+    ]
+    shown = visit(page)
+    shown.locator("[data-table=sweeps] .marked a").click()
+    assert shown.locator("article:focus h1").inner_text() == f"Sweep report: {best}"
     assert [row["measure"] for row in read_table(page, "types-by-model-test")] == [
         "precision",
         "recall",
@@ -210,6 +243,7 @@ def test_sweeps_are_ranked_together_only_on_one_dataset(store, new_sweep, hostil
     ] * 2
     assert len(read_table(page, f"{ids[0][:8]}-trials")) == 1
     mixed = write_report(store, [*ids, hostile.run.id])
+    assert "(best)" not in mixed.read_text()
     assert "different datasets" in answers(mixed)["Which sweep did best?"]
     assert not (mixed.parent / "report-tables" / "best-points.csv").exists()
 

@@ -4,15 +4,21 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.columns import Columns
 from rich.console import RenderableType
 from rich.padding import Padding
 from rich.table import Table
 
+from ..annotate.ingest.blocks import printable
 from ..display import console, table
-from ..wording import agreeing, duration
+from ..setting import format_value
+from ..wording import agreeing, counted, duration
+from .options import find_store
+
+if TYPE_CHECKING:
+    from ..config.schema import Config
 
 Result = dict[str, Any]
 Describe = Callable[[Result], Iterable[RenderableType]]
@@ -22,7 +28,9 @@ _NOUNS = {"texts": "text[|s]", "entities": "entit[y|ies]", "relations": "relatio
 
 def say(line: str) -> None:
     """A line of progress."""
-    print(line, file=sys.stderr, flush=True)
+    # Not `print`, which kfp's local runner replaces while a step runs.
+    sys.stderr.write(f"{line}\n")
+    sys.stderr.flush()
 
 
 class Output:
@@ -37,7 +45,18 @@ class Output:
             self._console.print(part, soft_wrap=isinstance(part, str))
         return result
 
-    def show_report(self, path: str) -> None:
+    def show_report(self, path: str, config: Config | None = None) -> None:
+        """The report's warnings, and then where it is. `config` may name the store that holds it."""
+        from ..report.page import read_warnings
+        from ..tracking import artifacts
+
+        with artifacts.reading(path, find_store(config).uri) as page:
+            warnings = read_warnings(page)
+        for each in warnings:
+            text = _printable(f"{each.question} {each.lead} {each.text}")
+            self._console.print(f"Check: {text}", soft_wrap=True)
+            if each.command:
+                self._console.print(f"  {each.command}", soft_wrap=True)
         self._console.print(f"Report: {path}", soft_wrap=True)
 
     def finish(self, result: Result) -> None:
@@ -50,25 +69,41 @@ class Output:
         self.finish(result)
 
 
+def _printable(text: str) -> str:
+    """A trial's error may span lines, and quote control characters from the data."""
+    return printable(" ".join(text.split()))
+
+
 def tally(counts: Result, *keys: str) -> str:
     return ", ".join(f"{counts[key]} {agreeing(_NOUNS[key], counts[key])}" for key in keys)
 
 
-def planned(result: Result) -> Iterator[RenderableType]:
-    if result["names"]:
-        yield Columns(result["names"], padding=(0, 3))
-    else:
-        yield from (
-            f"{axis}: {values}"
-            for axis, values in result["space"].items()
-            if len(values) > 1 or isinstance(values, dict)
-        )
+def planned(result: Result, *, points: bool = False) -> Iterator[RenderableType]:
+    time, gigabytes = duration(result["estimated_seconds"]), result["estimated_bytes"] / 1e9
+    yield f"About {time} and {gigabytes:.2f} GB of disk."
     yield (
-        f"{result['points']} points, {result['trials']} to train, "
-        f"{result['finalist_trials']} re-runs of finalists, "
-        f"{result['workers']} at a time on the {'GPU' if result['device'] == 'cuda' else 'CPU'}: "
-        f"about {duration(result['estimated_seconds'])} and {result['estimated_bytes'] / 1e9:.2f} GB of disk."
+        f"{counted(result['points'], 'point')}, {result['trials']:,} to train, "
+        f"{counted(result['finalist_trials'], 're-run')} of finalists, "
+        f"{result['workers']} at a time on the {'GPU' if result['device'] == 'cuda' else 'CPU'}."
     )
+    for name, axis in result["space"].items():
+        if not isinstance(axis, list) or len(axis) > 1:
+            yield f"  {name}: {_axis(axis)}"
+    if points:
+        unknown = "This search picks its points as it goes, so they cannot be listed."
+        yield Columns(result["names"], padding=(0, 3)) if result["names"] else unknown
+    elif len(result["names"]) > 1:
+        yield "Add --points to list the points."
+
+
+def _axis(axis: Any) -> str:
+    """A list, a range, or either of them by another setting."""
+    if isinstance(axis, dict):
+        ((parent, cases),) = axis.items()
+        return "; ".join(f"{_axis(case)} with {parent}={value}" for value, case in cases.items())
+    if isinstance(axis, str):
+        return axis
+    return ", ".join(value if isinstance(value, str) else format_value(value) for value in axis)
 
 
 def settings(rows: list[Result]) -> Iterator[RenderableType]:

@@ -9,7 +9,7 @@ from rich.console import RenderableType
 from ..errors import InputError
 from . import printing, printing_files
 from .decisions import describe_promoted, describe_selected
-from .options import ConfigDir, Json, Overrides, find_store, open_store
+from .options import ConfigDir, Json, Overrides, find_store, load_config, open_store
 
 if TYPE_CHECKING:
     from ..results import Result
@@ -24,18 +24,22 @@ def run(overrides: Overrides = None, config_dir: ConfigDir = None, as_json: Json
 
     out = printing.Output(as_json)
     result = api.run(*overrides or [], config_dir=config_dir, on_result=partial(_show, out))
-    out.show_report(result.report)
+    out.show_report(result.report, load_config(overrides, config_dir))
     out.finish(result.to_json())
 
 
 @app.command()
-def plan(overrides: Overrides = None, config_dir: ConfigDir = None, as_json: Json = False) -> None:
-    """List a sweep's points, with the time and disk that they will take here."""
+def plan(
+    overrides: Overrides = None,
+    points: Annotated[bool, typer.Option("--points", help="List a grid's points too.")] = False,
+    config_dir: ConfigDir = None,
+    as_json: Json = False,
+) -> None:
+    """Estimate the time and disk that a sweep will take here."""
     from .. import api
 
-    printing.Output(as_json).only(
-        api.plan(*overrides or [], config_dir=config_dir).to_json(), printing.planned
-    )
+    result = api.plan(*overrides or [], config_dir=config_dir)
+    printing.Output(as_json).only(result.to_json(), partial(printing.planned, points=points))
 
 
 @app.command()
@@ -44,7 +48,7 @@ def prepare(overrides: Overrides = None, config_dir: ConfigDir = None, as_json: 
     from .. import api
 
     result = api.prepare(*overrides or [], config_dir=config_dir)
-    printing.Output(as_json).only(result.to_json(), _describe_prepared)
+    printing.Output(as_json).only(result.to_json(), describe_prepared)
 
 
 @app.command()
@@ -102,7 +106,7 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
     run_ui(location, port)
 
 
-def _describe_prepared(result: printing.Result) -> list[RenderableType]:
+def describe_prepared(result: printing.Result) -> list[RenderableType]:
     return [*printing.prepared(result), *printing_files.findings(result)]
 
 
@@ -110,7 +114,7 @@ def _show(out: printing.Output, result: Result) -> None:
     from .. import results
 
     describe: dict[type, printing.Describe] = {
-        results.PrepareResult: _describe_prepared,
+        results.PrepareResult: describe_prepared,
         results.SweepResult: printing.swept,
         results.SelectResult: describe_selected,
     }
