@@ -3,9 +3,11 @@
 import io
 import json
 import logging
+import re
 import sys
 import tempfile
 import warnings
+from collections.abc import Callable
 from contextlib import ExitStack, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
@@ -20,10 +22,33 @@ from ..errors import InputError, RunError
 from ..process import handling, stop_signals
 from .search import Results, search
 
+_STARTING = re.compile(r'\[KFP Executor .*: Loading KFP component "(\w+)"')
 
-def run_pipeline(config: Config) -> dict[str, Any]:
-    """Each stage's result, as `spansweep run` gives it."""
-    log = _StepLog()
+
+def run_pipeline(
+    config: Config, on_step: Callable[[str], None], on_result: Callable[[str, dict[str, Any]], object]
+) -> dict[str, Any]:
+    """Each stage's result, as `spansweep run` gives it.
+
+    `on_step` gets a stage's name at each attempt, and `on_result` its result as soon as it is there.
+    """
+    results: dict[str, Any] = {}
+    stdout = sys.stdout
+
+    def collect(stage: str) -> None:
+        [output] = search.pipeline_spec.root.dag.outputs.artifacts[stage].artifact_selectors
+        [file] = Path(root).glob(f"*/{output.producer_subtask}/{output.output_artifact_key}")
+        results[stage] = json.loads(file.read_text())
+        on_result(stage, results[stage])
+
+    def begin(stage: str) -> None:
+        # Only the start of a step shows that the one before it succeeded.
+        with redirect_stdout(stdout):
+            for earlier in Results._fields[len(results) : Results._fields.index(stage)]:
+                collect(earlier)
+            on_step(stage)
+
+    log = _StepLog(begin)
     with ExitStack() as stack:
         root = stack.enter_context(tempfile.TemporaryDirectory(prefix="pipeline-"))
         # kfp warns that images and resources mean nothing here, and logs every artifact.
@@ -36,10 +61,12 @@ def run_pipeline(config: Config) -> dict[str, Any]:
             local.SubprocessRunner(use_venv=False), pipeline_root=root, workspace_root=f"{root}/workspace"
         )
         try:
-            outputs = search(image="spansweep", settings=pack(config)).outputs
+            search(image="spansweep", settings=pack(config))
         except RuntimeError as error:
             raise RunError(f"a step failed on every attempt, last with: {log.last_line}") from error
-        return {stage: json.loads(Path(outputs[stage].path).read_text()) for stage in Results._fields}
+        with redirect_stdout(stdout):
+            collect(Results._fields[-1])
+    return results
 
 
 class _StepLog(io.StringIO):
@@ -48,8 +75,14 @@ class _StepLog(io.StringIO):
     last_line = "no output"
     _in_preamble = _interrupted = False
 
+    def __init__(self, on_step: Callable[[str], None]) -> None:
+        super().__init__()
+        self._on_step = on_step
+
     def write(self, text: str) -> int:
         line = text.rstrip()
+        if starting := _STARTING.match(line):
+            self._on_step(starting[1])
         if line.startswith(FAILED):
             code, _, message = line.removeprefix(FAILED).partition(": ")
             raise InputError(message) if code == "2" else RunError(message)

@@ -28,6 +28,7 @@ def test_a_killed_sweep_step_resumes_its_sweep_and_the_run_ends_in_a_champion(pr
     out, err = process.communicate()
 
     assert process.returncode == 0, err
+    assert err.index("Step 3 of ") < err.index("Winner: ") < err.index("Step 4 of ") < err.index("Promoted: ")
     result = json.loads(out)
     assert list(result) == ["prepare", "sweep", "select", "promote"]
     assert result["sweep"]["sweep_id"] == sweep_id
@@ -58,5 +59,6 @@ def test_a_bad_file_gets_one_message_and_no_retry(project):
     (project.folder / "python3.conll").write_bytes(b"Acme B-ORG\n\0")
     result = project.run("pipeline", "run", "data.train=python3.conll", "model=tiny", "--json")
     assert (result.returncode, result.stdout) == (2, "")
-    [message] = result.stderr.splitlines()
+    [step, message] = result.stderr.splitlines()
+    assert step.startswith("Step 1 of ") and "prepare" in step
     assert message.startswith("spansweep: python3.conll:2: ")
