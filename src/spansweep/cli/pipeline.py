@@ -1,5 +1,6 @@
 """The Kubeflow pipeline's commands."""
 
+import time
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,9 +9,11 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
+from ..wording import duration
 from . import printing
 from .decisions import describe_promoted, describe_selected
-from .options import ConfigDir, Json, Overrides, load_config, open_store
+from .options import ConfigDir, Json, Overrides, find_store, load_config, open_store
+from .stages import describe_prepared
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -36,15 +39,23 @@ def run(overrides: Overrides = None, config_dir: ConfigDir = None, as_json: Json
     _require_kfp()
     from ..operations.report import log_report
     from ..pipelines.local import run_pipeline
+    from ..pipelines.search import Results
 
-    result = run_pipeline(config)
     out = printing.Output(as_json)
-    out.show(result["prepare"], printing.prepared)
-    out.show(result["sweep"], printing.swept)
-    out.show(result["select"], describe_selected)
-    store = open_store(config)
-    out.show(result["promote"], partial(describe_promoted, store=store.location.shown))
-    out.show_report(log_report(store, result["sweep"]["sweep_id"]))
+    describe: dict[str, printing.Describe] = {
+        "prepare": describe_prepared,
+        "sweep": printing.swept,
+        "select": describe_selected,
+        "promote": partial(describe_promoted, store=find_store(config).shown),
+    }
+    started = time.monotonic()
+
+    def announce(stage: str) -> None:
+        stages, elapsed = Results._fields, duration(time.monotonic() - started)
+        printing.say(f"Step {stages.index(stage) + 1} of {len(stages)}: {stage} ({elapsed} so far)")
+
+    result = run_pipeline(config, announce, lambda stage, result: out.show(result, describe[stage]))
+    out.show_report(log_report(open_store(config), result["sweep"]["sweep_id"]), config)
     out.finish(result)
 
 
