@@ -82,14 +82,20 @@ def predict(
     inputs = Inputs(names, options, data_settings(overrides))
     for path in written:
         inputs.refuse_as_output(path)
+
+    def unread() -> Iterator[str]:
+        failed = [failure.to_json() for failure in inputs.tally.failed]
+        return left_out({"failed": failed, "skipped": list(map(str, inputs.found.skipped))})
+
     with progress_bars() as progress:
         predictions = predict_inputs(find_store(), model, inputs.read(workers, progress))
         if written:
-            result = write_predictions(predictions, outputs, registers, taxonomy)
+            result = write_predictions(
+                predictions, outputs, registers, taxonomy, model=model, left_out=unread
+            )
         else:
             print_predictions(predictions)
-    failed = [failure.to_json() for failure in inputs.tally.failed]
-    for line in left_out({"failed": failed, "skipped": list(map(str, inputs.found.skipped))}):
+    for line in unread():
         printing.say(line)
     for line in _predicted(result, written, taxonomy) if written else ():
         printing.say(line)
