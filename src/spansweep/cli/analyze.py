@@ -27,7 +27,9 @@ def report(
     from ..operations.report import write_report
 
     path = write_report(open_store(), sweep_ids, output)
-    printing.Output(as_json).only({"path": str(path)}, lambda result: [f"Report: {result['path']}"])
+    out = printing.Output(as_json)
+    out.show_report(str(path))
+    out.finish({"path": str(path)})
 
 
 @app.command()
