@@ -113,8 +113,8 @@ def test_seed_noise_is_students_bound_on_the_gap_between_two_seeds(store, new_sw
             ["search=tpe", "space=ranges", "space.batch_size=8..64"],
             [
                 {"val_f1": [0.7], "lr": 3.1e-4, "eps": 2e-8, "batch_size": 23, "optimizer": "adamw"},
-                {"val_f1": [0.2], "lr": 1.7e-5, "eps": 3e-8, "batch_size": 24},
-                {"val_f1": [0.6], "lr": 2.9e-4, "eps": 4e-8, "batch_size": 24},
+                {"val_f1": [0.2], "lr": 1.7e-5, "eps": 2e-8, "batch_size": 23},
+                {"val_f1": [0.6], "lr": 2.9e-4, "eps": 2e-8, "batch_size": 23},
             ],
             "FINISHED",
             "Which hyperparameters mattered?",

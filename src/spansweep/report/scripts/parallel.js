@@ -58,8 +58,9 @@ class ParallelPlot {
     const layer = (row) => (row.node.querySelector(".marked") ? -Infinity : this.axes[0].y(row));
     const drawn = data.rows.toSorted((a, b) => layer(b) - layer(a)).map((row) => this.lines.get(row));
     this.axesLayer = shape("g");
-    const lines = shape("g", { class: "lines", "stroke-opacity": data.rows.length > 300 ? 0.45 : 0.8 }, ...drawn);
-    this.svg = shape("svg", { height: PLOT.height, role: "img", "aria-label": "Parallel coordinates" }, lines, this.axesLayer);
+    const pen = { "stroke-width": drawn.length > 30 ? 1.3 : 2.2, "stroke-opacity": drawn.length > 300 ? 0.45 : 0.9 };
+    const picture = { height: PLOT.height, role: "img", "aria-label": "Parallel coordinates" };
+    this.svg = shape("svg", picture, shape("g", pen, ...drawn), this.axesLayer);
     this.frame = element("div", { className: "scroll" }, this.svg);
     this.clear = element("button", { type: "button", className: "more" }, "Clear the ranges");
     this.clear.addEventListener("click", () => {
@@ -92,7 +93,7 @@ class ParallelPlot {
     // Good trials lie close together, so the colour changes fastest among them.
     const share = score.places.get(row.values[score.column]) ** 2;
     const named = this.axes.map((axis) => `${axis.heading} ${row.texts[axis.column] || "none"}`);
-    const stroke = `hsl(212 ${35 + 50 * share}% ${76 - 50 * share}%)`;
+    const stroke = `hsl(212 ${35 + 50 * share}% ${72 - 46 * share}%)`;
     const line = shape("polyline", { stroke }, shape("title", {}, named.join("\n")));
     line.classList.toggle("winner", row.node.querySelector(".marked") !== null);
     return line;
