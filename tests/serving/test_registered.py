@@ -30,7 +30,7 @@ def last_span(answer):
 def test_two_versions_in_one_process_each_run_their_own_code(folder, tmp_path):
     other = Path(shutil.copytree(folder, tmp_path / "other", ignore=shutil.ignore_patterns("__pycache__")))
     with (other / "artifacts/source/serving/requests.py").open("a") as source:
-        source.write("\nService.predict = lambda self, request: 'other code'\n")
+        source.write("\nService.predict = lambda self, request, params: 'other code'\n")
     first, second = (mlflow.pyfunc.load_model(str(path)) for path in (folder, other))
     assert second.predict([TEXT]) == "other code"
     for request in (TEXT, [TEXT], pd.DataFrame({"id": ["7"], "text": [TEXT]})):

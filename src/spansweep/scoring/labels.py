@@ -1,7 +1,7 @@
 """Entities and relations as plain values, which are equal where they count as a match, and where they lie."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -42,17 +42,35 @@ def _entities(document: Document) -> set[Label]:
 
 
 def _relations(document: Document, gold: Document, symmetric: Collection[str], strict: bool) -> set[Label]:
+    return set(filter(None, _each_relation(document, gold, symmetric, strict)))
+
+
+def _each_relation(
+    document: Document, gold: Document, symmetric: Collection[str], strict: bool
+) -> Iterator[Label | None]:
+    """None for a relation between a pair that gold does not judge."""
     spans = [(entity.start, entity.end) for entity in gold.entities] if gold.pairs else []
     judged = {(spans[head], spans[tail]) for head, tail in gold.pairs or ()}
-    labels: set[Label] = set()
     for relation in document.relations:
         ends = [document.entities[relation.head], document.entities[relation.tail]]
         head, tail = ((entity.start, entity.end) for entity in ends)
         either_way = relation.type in symmetric
         if gold.pairs is None or (head, tail) in judged or (either_way and (tail, head) in judged):
             sides = [(entity.start, entity.end, entity.type if strict else "") for entity in ends]
-            labels.add((relation.type, *(sorted(sides) if either_way else sides)))
-    return labels
+            yield (relation.type, *(sorted(sides) if either_way else sides))
+        else:
+            yield None
+
+
+def which_are_right(
+    gold: Document, predicted: Document, of: str, symmetric: Collection[str] = ()
+) -> list[bool | None]:
+    """For each predicted label `of` entities or relations, in order. None where gold does not judge it."""
+    if of == "entities":
+        wanted = _entities(gold)
+        return [(entity.type, entity.start, entity.end) in wanted for entity in predicted.entities]
+    wanted = _relations(gold, gold, symmetric, strict=False)
+    return [label and label in wanted for label in _each_relation(predicted, gold, symmetric, strict=False)]
 
 
 def places(label: Label) -> tuple[Span, ...]:

@@ -1,14 +1,22 @@
-"""What callers of a registered model send, as documents."""
+"""What callers of a registered model send, and what they get back."""
 
+import logging
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeGuard
 
 from ..corpus.document import UNTYPED, Document, Entity, span_fault
 from ..errors import InputError
+from ..scoring.calibration import read_calibration
+from ..scoring.thresholds import Thresholds
+from .parameters import asked_precision
 from .predictor import Predictor
 
 _KEYS = ("text", "entities", "pairs", "group")
+_PRECISIONS_KEPT = 64
+
+_log = logging.getLogger(__name__)
 
 
 class Service:
@@ -16,11 +24,47 @@ class Service:
 
     def __init__(self, checkpoint: str, device: str = "auto") -> None:
         self._predictor = Predictor(Path(checkpoint), device=device)
+        self._calibration = read_calibration(Path(checkpoint))
+        self._thresholds = lru_cache(_PRECISIONS_KEPT)(self._find_thresholds)
 
-    def predict(self, request: Any) -> list[dict[str, Any]]:
+    def predict(self, request: Any, params: Mapping[str, Any] | None = None) -> list[dict[str, Any]]:
+        """With `params={"precision": 0.95}` each label gains `review`.
+
+        Where that precision cannot be promised, every label needs review, and its answer has a `warning`.
+        """
+        precision = asked_precision(params)
+        thresholds = None if precision is None else self._thresholds(precision)
         documents = to_documents(request, with_entities=self._predictor.task.measure.entities_given)
-        answers = (document.to_json() for document in self._predictor.predict(documents))
-        return [{"entities": answer["entities"], "relations": answer["relations"]} for answer in answers]
+        found = list(self._predictor.predict(documents))
+        if self._calibration:
+            found = self._calibration.apply(found)
+        return [_answer(document, thresholds) for document in found]
+
+    def _find_thresholds(self, precision: float) -> dict[str, Thresholds]:
+        if self._calibration is None:
+            raise InputError(
+                "this checkpoint has no calibration, so it cannot promise a precision; "
+                "use the version that `spansweep promote` registers"
+            )
+        thresholds = self._calibration.thresholds(precision)
+        for each in thresholds.values():
+            if each.warning:
+                _log.warning("%s", each.warning)
+        return thresholds
+
+
+def _answer(document: Document, thresholds: Mapping[str, Thresholds] | None) -> dict[str, Any]:
+    stored = document.to_json()
+    answer = {of: stored[of] for of in ("entities", "relations")}
+    if thresholds is None:
+        return answer
+    for of, labels in answer.items():
+        for label in labels:
+            # Entities that the caller gave have no thresholds.
+            label["review"] = of in thresholds and thresholds[of].needs_review(label["type"], label["score"])
+    if warnings := [each.warning for of, each in thresholds.items() if each.warning and answer[of]]:
+        answer["warning"] = " ".join(warnings)
+    return answer
 
 
 def to_documents(request: Any, *, with_entities: bool = False) -> list[Document]:

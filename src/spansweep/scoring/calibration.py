@@ -1,0 +1,172 @@
+"""A model's scores as probabilities: Platt scaling of decoded labels, fitted on validation.
+
+A label's raw score is its words' or its pair's softmax, which says nothing of its boundaries or its entities.
+So a logistic regression maps that score, and a few other features, to the probability of an exact match.
+"""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from ..corpus.document import Document, Entity, Relation
+from ..errors import InputError, check_format, first_line
+from .labels import which_are_right
+from .measure import Measure
+from .thresholds import Counts, Thresholds, count_by_score, find_thresholds
+
+FILE = "calibration.json"
+FORMAT = 1
+# Scores have four decimals, so this is the closest to 0 or 1 that one can tell.
+_EDGE = 5e-5
+# The normal prior of each weight, as its mean and standard deviation. With no labels a score stays as it is.
+_PRIOR = {"bias": (0.0, 2.0), "score": (1.0, 1.0), "words": (0.0, 1.0), "entities": (0.0, 1.0)}
+_TYPE_PRIOR = (0.0, 0.5)
+_NEWTON_STEPS = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibrator:
+    """For one kind of label."""
+
+    weights: dict[str, float]
+    # Added to the logit. A type that validation lacks has none.
+    offsets: dict[str, float]
+    # What came of the calibrated scores on validation, by type. Thresholds for any precision follow from it.
+    counts: dict[str, Counts]
+
+    @classmethod
+    def fit(cls, gold: Sequence[Document], predicted: Sequence[Document], measure: Measure) -> Self:
+        judged = [
+            (label.type, _features(found, label), right)
+            for wanted, found in zip(gold, predicted, strict=True)
+            for label, right in zip(
+                getattr(found, measure.of),
+                which_are_right(wanted, found, measure.of, measure.symmetric),
+                strict=True,
+            )
+            if right is not None
+        ]
+        types = sorted({name for name, _, _ in judged})
+        rows = [
+            [*(features.get(key, 0.0) for key in _PRIOR), *(name == each for each in types)]
+            for name, features, _ in judged
+        ]
+        prior = np.array([*_PRIOR.values(), *[_TYPE_PRIOR] * len(types)])
+        fitted = _logistic_regression(
+            np.array(rows, float).reshape(-1, len(prior)), np.array([each for *_, each in judged]), *prior.T
+        ).tolist()
+        scaling = cls(
+            weights=dict(zip(_PRIOR, fitted, strict=False)),
+            offsets=dict(zip(types, fitted[len(_PRIOR) :], strict=True)),
+            counts={},
+        )
+        outcomes = ((name, scaling._probability(name, features), right) for name, features, right in judged)
+        return replace(scaling, counts=count_by_score(outcomes))
+
+    def apply(self, document: Document, of: str) -> tuple[Any, ...]:
+        return tuple(
+            replace(label, score=self._probability(label.type, _features(document, label)))
+            for label in getattr(document, of)
+        )
+
+    def _probability(self, name: str, features: Mapping[str, float]) -> float:
+        logit = self.offsets.get(name, 0) + sum(self.weights[key] * value for key, value in features.items())
+        return round((1 + math.tanh(logit / 2)) / 2, 4)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`calibrators` has the key `entities`, `relations` or both: the labels that the model predicts."""
+
+    calibrators: dict[str, Calibrator]
+
+    @classmethod
+    def fit(cls, gold: Sequence[Document], predicted: Sequence[Document], measure: Measure) -> Self:
+        """`predicted` has the raw scores that a `Predictor` gives, for texts that the model did not learn."""
+        return cls({each.of: Calibrator.fit(gold, predicted, each) for each in measure.outputs})
+
+    def apply(self, documents: Sequence[Document]) -> list[Document]:
+        """The same labels, each scored by its probability of being right."""
+        return [
+            replace(document, **{of: each.apply(document, of) for of, each in self.calibrators.items()})
+            for document in documents
+        ]
+
+    def thresholds(self, precision: float) -> dict[str, Thresholds]:
+        return {of: find_thresholds(each.counts, precision, of) for of, each in self.calibrators.items()}
+
+    def write(self, folder: Path) -> None:
+        content = {"format": FORMAT, **{of: asdict(each) for of, each in self.calibrators.items()}}
+        (folder / FILE).write_text(json.dumps(content), encoding="utf-8")
+
+
+def write_calibration(
+    folder: Path, gold: Sequence[Document], predicted: Sequence[Document], measure: Measure
+) -> Calibration:
+    """Fit on validation texts and a `Predictor`'s predictions of them, and store that in a model's folder."""
+    calibration = Calibration.fit(gold, predicted, measure)
+    calibration.write(folder)
+    return calibration
+
+
+def read_calibration(folder: Path) -> Calibration | None:
+    """None for a folder that has none, such as a trial's checkpoint."""
+    path = folder / FILE
+    if not path.is_file():
+        return None
+    try:
+        content = json.loads(path.read_bytes())
+        check_format(str(path), content.pop("format"), FORMAT)
+        return Calibration({of: Calibrator(**each) for of, each in content.items()})
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is damaged: {first_line(error)}") from error
+
+
+def _features(document: Document, label: Entity | Relation) -> dict[str, float]:
+    features = {"bias": 1.0, "score": _logit(label.score)}
+    if isinstance(label, Entity):
+        return features | {"words": math.log(len(document.text[label.start : label.end].split()) or 1)}
+    # A relation is wrong if either of its entities is. Given entities score 1, which adds nothing.
+    ends = (document.entities[end].score for end in (label.head, label.tail))
+    return features | {"entities": sum(math.log(max(score or 1, _EDGE)) for score in ends)}
+
+
+def _logit(score: float | None) -> float:
+    """A task from a plugin need not give scores."""
+    within = 0.5 if score is None else min(max(score, _EDGE), 1 - _EDGE)
+    return math.log(within / (1 - within))
+
+
+def _logistic_regression(
+    rows: np.ndarray, right: np.ndarray, mean: np.ndarray, deviation: np.ndarray
+) -> np.ndarray:
+    """The likeliest weights under a normal prior, by Newton's method.
+
+    scikit-learn has no prior but one centred on 0, and a registered model would have to depend on it.
+    """
+
+    def loss(weights: np.ndarray) -> float:
+        logits = rows @ weights
+        penalty = np.square((weights - mean) / deviation).sum() / 2
+        return float((np.logaddexp(0, logits) - right * logits).sum() + penalty)
+
+    weights = mean.copy()
+    for _ in range(_NEWTON_STEPS):
+        probability = (1 + np.tanh(rows @ weights / 2)) / 2
+        gradient = rows.T @ (probability - right) + (weights - mean) / deviation**2
+        step = np.linalg.solve(
+            (rows.T * probability * (1 - probability)) @ rows + np.diag(deviation**-2), gradient
+        )
+        # From scores that are far too sure, a whole step overshoots.
+        before = loss(weights)
+        while loss(weights - step) > before:
+            step /= 2
+        weights -= step
+        if np.abs(step).max() < 1e-8:
+            break
+    return weights
