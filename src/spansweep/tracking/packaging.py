@@ -8,7 +8,7 @@ from pathlib import Path
 
 import mlflow.pyfunc
 from mlflow.models import ModelSignature
-from mlflow.types.schema import Array, ColSpec, DataType, Object, Property, Schema
+from mlflow.types.schema import Array, ColSpec, DataType, Object, ParamSchema, ParamSpec, Property, Schema
 
 from ..serving.bundle import bundle_source
 from ..tasks.checkpoint import member_folders, read_task
@@ -39,8 +39,9 @@ def package_model(
 
 
 def _signature() -> ModelSignature:
-    """Outputs only: any input schema makes MLflow reject or misread some of the shapes that callers send."""
+    """No inputs: any input schema makes MLflow reject or misread some of the shapes that callers send."""
     label = [Property("type", DataType.string), Property("score", DataType.double)]
+    label.append(Property("review", DataType.boolean, required=False))
     entity = [
         Property("start", DataType.long),
         Property("end", DataType.long),
@@ -49,5 +50,6 @@ def _signature() -> ModelSignature:
     relation = [Property("head", DataType.long), Property("tail", DataType.long)]
     columns = {"entities": entity, "relations": relation}
     return ModelSignature(
-        outputs=Schema([ColSpec(Array(Object(own + label)), name) for name, own in columns.items()])
+        outputs=Schema([ColSpec(Array(Object(own + label)), name) for name, own in columns.items()]),
+        params=ParamSchema([ParamSpec("precision", DataType.double, None)]),
     )
