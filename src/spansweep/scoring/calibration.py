@@ -6,10 +6,10 @@ So a logistic regression maps that score, and a few other features, to the proba
 
 import json
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -29,6 +29,28 @@ _TYPE_PRIOR = (0.0, 0.5)
 _NEWTON_STEPS = 100
 
 
+class Judged(NamedTuple):
+    """A predicted label, in the prediction that it is part of."""
+
+    # The number of its text, among the distinct ones.
+    text: int
+    document: Document
+    label: Entity | Relation
+    right: bool
+
+
+def judged_labels(
+    gold: Sequence[Document], predicted: Sequence[Document], measure: Measure
+) -> Iterator[Judged]:
+    """Each text counts once, since copies of it would pass for independent evidence."""
+    distinct = {measure.identity(pair[0]): pair for pair in zip(gold, predicted, strict=True)}
+    for number, (wanted, found) in enumerate(distinct.values()):
+        outcomes = which_are_right(wanted, found, measure.of, measure.symmetric)
+        for label, right in zip(getattr(found, measure.of), outcomes, strict=True):
+            if right is not None:
+                yield Judged(number, found, label, right)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Calibrator:
     """For one kind of label."""
@@ -38,35 +60,32 @@ class Calibrator:
     offsets: dict[str, float]
     # What came of the calibrated scores on validation, by type. Thresholds for any precision follow from it.
     counts: dict[str, Counts]
+    # The labels of one text tend to be right or wrong together, which multiplies their variance by this.
+    design_effect: float = 1
 
     @classmethod
     def fit(cls, gold: Sequence[Document], predicted: Sequence[Document], measure: Measure) -> Self:
-        judged = [
-            (label.type, _features(found, label), right)
-            for wanted, found in zip(gold, predicted, strict=True)
-            for label, right in zip(
-                getattr(found, measure.of),
-                which_are_right(wanted, found, measure.of, measure.symmetric),
-                strict=True,
-            )
-            if right is not None
-        ]
-        types = sorted({name for name, _, _ in judged})
+        judged = list(judged_labels(gold, predicted, measure))
+        names, right = [each.label.type for each in judged], [each.right for each in judged]
+        features, types = [_features(each.document, each.label) for each in judged], sorted(set(names))
         rows = [
-            [*(features.get(key, 0.0) for key in _PRIOR), *(name == each for each in types)]
-            for name, features, _ in judged
+            [*(own.get(key, 0.0) for key in _PRIOR), *(name == each for each in types)]
+            for name, own in zip(names, features, strict=True)
         ]
         prior = np.array([*_PRIOR.values(), *[_TYPE_PRIOR] * len(types)])
-        fitted = _logistic_regression(
-            np.array(rows, float).reshape(-1, len(prior)), np.array([each for *_, each in judged]), *prior.T
-        ).tolist()
+        table = np.array(rows, float).reshape(-1, len(prior))
+        fitted = _logistic_regression(table, np.array(right), *prior.T).tolist()
         scaling = cls(
             weights=dict(zip(_PRIOR, fitted, strict=False)),
             offsets=dict(zip(types, fitted[len(_PRIOR) :], strict=True)),
             counts={},
         )
-        outcomes = ((name, scaling._probability(name, features), right) for name, features, right in judged)
-        return replace(scaling, counts=count_by_score(outcomes))
+        scores = list(map(scaling._probability, names, features))
+        return replace(
+            scaling,
+            counts=count_by_score(zip(names, scores, right, strict=True)),
+            design_effect=_design_effect(judged, scores),
+        )
 
     def apply(self, document: Document, of: str) -> tuple[Any, ...]:
         return tuple(
@@ -98,11 +117,21 @@ class Calibration:
         ]
 
     def thresholds(self, precision: float) -> dict[str, Thresholds]:
-        return {of: find_thresholds(each.counts, precision, of) for of, each in self.calibrators.items()}
+        return {
+            of: find_thresholds(each.counts, precision, of, each.design_effect)
+            for of, each in self.calibrators.items()
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": FORMAT, **{of: vars(each) for of, each in self.calibrators.items()}}
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any], name: str) -> Self:
+        check_format(name, content["format"], FORMAT)
+        return cls({of: Calibrator(**each) for of, each in content.items() if of != "format"})
 
     def write(self, folder: Path) -> None:
-        content = {"format": FORMAT, **{of: asdict(each) for of, each in self.calibrators.items()}}
-        (folder / FILE).write_text(json.dumps(content), encoding="utf-8")
+        (folder / FILE).write_text(json.dumps(self.to_json()), encoding="utf-8")
 
 
 def write_calibration(
@@ -120,11 +149,19 @@ def read_calibration(folder: Path) -> Calibration | None:
     if not path.is_file():
         return None
     try:
-        content = json.loads(path.read_bytes())
-        check_format(str(path), content.pop("format"), FORMAT)
-        return Calibration({of: Calibrator(**each) for of, each in content.items()})
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        return Calibration.from_json(json.loads(path.read_bytes()), str(path))
+    except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged: {first_line(error)}") from error
+
+
+def _design_effect(judged: Sequence[Judged], scores: Sequence[float]) -> float:
+    """The variance of the scores' errors when they are summed by text, over that when they are not."""
+    # Where every label is right, the errors are all alike and say nothing of dependence.
+    if len({each.right for each in judged}) < 2:
+        return 1
+    errors = np.array([each.right for each in judged]) - np.array(scores)
+    by_text = np.bincount([each.text for each in judged], errors)
+    return max(1, float(np.square(by_text).sum() / max(np.square(errors).sum(), _EDGE)))
 
 
 def _features(document: Document, label: Entity | Relation) -> dict[str, float]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 from ..corpus.document import Document
+from ..corpus.splits import text_hash
 from .labels import Labels, entity_labels, relation_labels
 from .mistakes import FROM_ENTITIES, REASONS, Mistake, entity_mistakes, relation_mistakes
 from .scores import Scores, match_counts, score_labels, score_relations
@@ -62,6 +63,10 @@ class Measure(ABC):
     def given(self, document: Document) -> Hashable:
         """What the model is told besides the text."""
         return None
+
+    def identity(self, document: Document) -> Hashable:
+        """Equal for copies of a text, unless they ask about other entities."""
+        return text_hash(document.text), self.given(document)
 
     def ignores_labels(self, document: Document) -> bool:
         """Whether the document has labels that the model neither learns nor is given."""

@@ -5,11 +5,14 @@ from collections.abc import Collection, Sequence
 from ..corpus.document import Document
 from ..scoring.intervals import paired_gap
 from ..scoring.measure import ENTITIES, Measure
+from ..scoring.reliability import Review
 from .results import Check, Comparison
 from .settings import GateSettings
 
 # By the precision of training: an allowance in F1, and one in labels.
 _REPRODUCES_WITHIN = {"fp32": (0.002, 1), "bf16": (0.02, 4)}
+# A test split is a sample too, so a precision that holds may fall this far short on it.
+PRECISION_TOLERANCE = 0.02
 
 
 def compare(
@@ -57,6 +60,30 @@ def latency(milliseconds: float, budget: float, *, ensemble: bool = False) -> Ch
     finding = f"One text takes {milliseconds:.1f} ms, {place} gate.max_latency_ms={budget:g}."
     smaller = "Select again with select.ensemble=false" if ensemble else "Sweep a smaller encoder"
     return check("latency", passed, finding, f"{smaller}, or promote on hardware like production's.")
+
+
+def precision_holds(review: Review, measure: Measure = ENTITIES) -> Check:
+    asked, more = f"gate.precision={review.asked:g}", "Label more validation texts, or train a better model."
+    if review.precision is None:
+        finding = (
+            review.warning or f"At {asked}, it accepts no {measure.one} in test texts that are new to it."
+        )
+        return check("precision", False, finding, more)
+    passed = review.precision >= review.asked - PRECISION_TOLERANCE
+    finding = (
+        f"The {review.accepted:,} test {measure.of} that need no review have a precision of "
+        f"{review.precision:.4f}, {'no ' * passed}more than {PRECISION_TOLERANCE:g} below {asked}."
+    )
+    return check("precision", passed, finding, f"Check that validation is like test. {more}")
+
+
+def review_share(review: Review, most: float, measure: Measure = ENTITIES) -> Check:
+    passed = review.share <= most
+    finding = (
+        f"At a precision of {review.asked:g}, {review.share:.1%} of its test {measure.of} need review, "
+        f"{'within' if passed else 'over'} gate.max_review={most:g}."
+    )
+    return check("review", passed, finding, "Label more texts, or sweep a larger encoder.")
 
 
 def coverage(task: str, types: Collection[str], their_task: str, their_types: Collection[str]) -> Check:

@@ -1,21 +1,22 @@
 """A candidate against the champion, on test texts that neither learned from."""
 
 import json
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
 from ..corpus.document import Document
-from ..corpus.splits import SPLITS, Splits, text_hash, text_hashes, unseen
+from ..corpus.splits import SPLITS, Splits, text_hashes, unseen
 from ..errors import first_line
 from ..scoring.measure import Measure
+from ..scoring.reliability import assess
 from ..tracking.datasets import load_split
 from ..tracking.registry import LoadedModel, RegisteredModel
 from . import checks
 from .results import Check, Comparison
 from .settings import GateSettings
-from .versions import Trained, read_trained
+from .versions import Trained, read_trained, read_version_calibration
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +53,28 @@ def run_gate(
     except _UnusableError as error:
         remedy = "Repair that version, or compare the two yourself."
         return GateResult(checks=[checks.check("champion", False, str(error), remedy)], unbeaten=champions)
+
+
+def review_checks(
+    model: RegisteredModel,
+    version: int,
+    candidate: LoadedModel,
+    test: Sequence[Document],
+    settings: GateSettings,
+    measure: Measure,
+) -> list[Check]:
+    """What `gate.precision` and `gate.max_review` require, by the thresholds that the version carries."""
+    if settings.precision is None:
+        return []
+    if (calibration := read_version_calibration(model, version)) is None:
+        finding = "It was registered with no calibration, so it cannot promise gate.precision."
+        return [checks.check("precision", False, finding, "Sweep again, or give it a new registry.name.")]
+    texts = unseen(test, read_trained(model, version).seen)
+    (review,) = assess(texts, candidate.predict(texts), measure, calibration, [settings.precision]).reviews
+    found = [checks.precision_holds(review, measure)]
+    if settings.max_review is not None:
+        found.append(checks.review_share(review, settings.max_review, measure))
+    return found
 
 
 def _judge(
@@ -123,8 +146,8 @@ def _champion_texts(
     Those favour it, and count only where too few others are left: it must hold up even so.
     """
     # The candidate's dataset is the later word on a text's labels.
-    relabelled = {_identity(d, measure): d for name in SPLITS for d in splits[name]}
-    texts = [relabelled.get(_identity(d, measure), d) for d in _without_copies(test, measure)]
+    relabelled = {measure.identity(d): d for name in SPLITS for d in splits[name]}
+    texts = [relabelled.get(measure.identity(d), d) for d in _without_copies(test, measure)]
     texts = unseen(texts, champion.seen)
     new = unseen(texts, own.seen)
     return (new, False) if len(new) >= min(settings.min_texts, len(texts)) else (texts, True)
@@ -132,12 +155,7 @@ def _champion_texts(
 
 def _without_copies(documents: Sequence[Document], measure: Measure) -> list[Document]:
     """Copies of one text would pass for independent evidence."""
-    return list({_identity(document, measure): document for document in documents}.values())
-
-
-def _identity(document: Document, measure: Measure) -> Hashable:
-    """Equal for copies of a text, unless they ask about other entities."""
-    return text_hash(document.text), measure.given(document)
+    return list({measure.identity(document): document for document in documents}.values())
 
 
 @contextmanager

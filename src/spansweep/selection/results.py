@@ -8,8 +8,11 @@ from pydantic import BeforeValidator, TypeAdapter
 
 from ..corpus.document import Document
 from ..errors import check_format
+from ..scoring.calibration import FILE as CALIBRATION
+from ..scoring.calibration import Calibration
 from ..scoring.intervals import Gap, Interval
 from ..scoring.measure import ENTITIES, Measure, read_measure
+from ..scoring.reliability import Reliability
 from ..scoring.scores import Scores, TypeScores
 from ..setting import Setting
 from ..tracking.records import TrialRecord
@@ -107,6 +110,8 @@ class Selection:
     test_left_out: int = 0
     # What a reader of these scores must know, such as that the sweep is unfinished. Each is a sentence.
     caveats: list[str] = field(default_factory=list)
+    # How the calibrated scores hold on test, for `entities` and `relations`. Empty in earlier releases.
+    calibration: dict[str, Reliability] = field(default_factory=dict)
 
     @property
     def run_ids(self) -> list[str]:
@@ -199,16 +204,24 @@ def read_winner_predictions(run: SweepRun) -> list[Document] | None:
     return _read(run, _WINNER, list[Document]) if "winner" in run.tags else None
 
 
+def read_winner_calibration(run: SweepRun) -> Calibration:
+    """Of a selection that has a `calibration`."""
+    return Calibration.from_json(run.read(CALIBRATION), f"{CALIBRATION} of sweep {run.id}")
+
+
 def read_champion_predictions(run: SweepRun) -> list[Document] | None:
     """Likewise from the version in the decision's `comparison`. None if there is no comparison."""
     decision = read_decision(run)
     return _read(run, _CHAMPION, list[Document]) if decision and decision.comparison else None
 
 
-def write_selection(run: SweepRun, selection: Selection, predictions: Sequence[Document]) -> None:
+def write_selection(
+    run: SweepRun, selection: Selection, predictions: Sequence[Document], calibration: Calibration
+) -> None:
     from ..tracking.trials import type_key
 
     _write(run, _WINNER, list[Document], list(predictions))
+    run.write(CALIBRATION, calibration.to_json())
     _write(run, "selection.json", Selection, selection)
     metrics = {"test_macro_f1": selection.test.macro_f1}
     for name, interval in selection.test_intervals.items():
@@ -216,6 +229,7 @@ def write_selection(run: SweepRun, selection: Selection, predictions: Sequence[D
         metrics |= {f"test_{name}_low": interval.low, f"test_{name}_high": interval.high}
     metrics |= {type_key("test_f1", name): each.f1 for name, each in selection.test.by_type.items()}
     metrics |= {f"test_{name}_f1": each.f1 for name, each in selection.test.others.items()}
+    metrics |= {f"test_{of}_ece": each.ece for of, each in selection.calibration.items()}
     tags = {
         "winner": selection.run_id,
         "winner_runs": " ".join(selection.run_ids),

@@ -49,11 +49,21 @@ class GateSettings:
     max_latency_ms: float | None = setting(
         None, "The longest median time for one text, on the machine that promotes.", above=0
     )
+    precision: float | None = setting(
+        None, "A precision, such as 0.95, that the labels which need no review must reach on test."
+    )
+    max_review: float | None = setting(
+        None, "The largest share of the predicted labels that may need review at `gate.precision`."
+    )
     approval: bool = setting(False, "Makes a candidate that passes wait for `spansweep approve`.")
 
     def __post_init__(self) -> None:
-        for name in ("margin", "type_tolerance", "min_f1"):
+        for name in ("margin", "type_tolerance", "min_f1", "max_review"):
             _require_fraction(f"gate.{name}", getattr(self, name))
+        holds = self.precision is None or 0 < self.precision < 1
+        require(holds, "gate.precision", "above 0 and below 1, such as 0.95", self.precision)
+        if self.max_review is not None and self.precision is None:
+            raise InputError("gate.max_review is the share to review at a precision; set gate.precision too")
         check_limits(self, "gate.")
 
 

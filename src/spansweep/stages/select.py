@@ -1,4 +1,4 @@
-"""A sweep to its winner: the best on validation, then scored once on test."""
+"""A sweep to its winner: the best on validation, calibrated there, then scored once on test."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,12 +9,20 @@ from ..corpus.document import Document
 from ..corpus.splits import AUXILIARY, unseen
 from ..encoders.loading import silence_transformers
 from ..errors import InputError, RunError
+from ..scoring.calibration import Calibration
 from ..scoring.intervals import score_intervals
 from ..scoring.measure import Measure
+from ..scoring.reliability import assess
 from ..selection.base_models import inherited_texts
 from ..selection.ensemble import choose_members, load_members, try_ensemble, verdict
 from ..selection.ranking import Criterion, competing, rank
-from ..selection.results import Selection, read_selection, read_winner_predictions, write_selection
+from ..selection.results import (
+    Selection,
+    read_selection,
+    read_winner_calibration,
+    read_winner_predictions,
+    write_selection,
+)
 from ..selection.settings import SelectSettings
 from ..tracking.datasets import load_hashes, load_split, load_validation
 from ..tracking.labeling import log_labelling_score
@@ -50,13 +58,12 @@ def select(store: Store, sweep_id: str, *, settings: SelectSettings | None = Non
                     store, members, validation, settings, measure, config.inference_device
                 )
         chosen = members if ensemble and ensemble.won else [winner]
-        test, left_out, overlap = _test_texts(run, measure)
-        if earlier and (earlier.run_ids, earlier.test_left_out) == (
-            [each.run_id for each in chosen],
-            left_out,
-        ):
-            scores, intervals = earlier.test, earlier.test_intervals
-            predictions = read_winner_predictions(run) or []
+        trained = inherited_texts(run) | load_hashes(store, run.dataset_id, "train", AUXILIARY)
+        test, left_out, overlap = _test_texts(run, trained, measure)
+        scored = [each.run_id for each in chosen], left_out
+        if earlier and earlier.calibration and (earlier.run_ids, earlier.test_left_out) == scored:
+            scores, intervals, reliability = earlier.test, earlier.test_intervals, earlier.calibration
+            predictions, calibration = read_winner_predictions(run) or [], read_winner_calibration(run)
         else:
             predictor = load_members(store, chosen, config.inference_device)
             found, predictions = list(predictor.predict(test)), list(predictor.predict(validation))
@@ -64,6 +71,10 @@ def select(store: Store, sweep_id: str, *, settings: SelectSettings | None = Non
                 measure.score(test, found),
                 score_intervals(measure.count_matches(test, found)),
             )
+            # A model is surer and more often right on texts that it has learned.
+            calibration = Calibration.fit(unseen(validation, trained), unseen(predictions, trained), measure)
+            calibrated = calibration.apply(found)
+            reliability = {each.of: assess(test, calibrated, each, calibration) for each in measure.outputs}
         logged = {name: winner.best[f"best_val_{name}"] for name in intervals}
         selection = Selection(
             run_id=winner.run_id,
@@ -83,19 +94,19 @@ def select(store: Store, sweep_id: str, *, settings: SelectSettings | None = Non
             ensemble=ensemble,
             test_left_out=left_out,
             caveats=[*_incomplete(run, trials), *overlap],
+            calibration=reliability,
         )
         if selection != earlier:
-            write_selection(run, selection, predictions)
+            write_selection(run, selection, predictions, calibration)
             log_labelling_score(run, config.registry.name or config.task.name, intervals["f1"])
         if settings != config.select:
             store_config(run, replace(config, select=settings))
     return selection
 
 
-def _test_texts(run: SweepRun, measure: Measure) -> tuple[list[Document], int, list[str]]:
+def _test_texts(run: SweepRun, trained: set[str], measure: Measure) -> tuple[list[Document], int, list[str]]:
     """The test texts that the model has not seen, how many others there are, and what to say of them."""
     test = load_split(run.store, run.dataset_id, "test")
-    trained = inherited_texts(run) | load_hashes(run.store, run.dataset_id, "train", AUXILIARY)
     untrained = unseen(test, trained)
     new = unseen(untrained, load_hashes(run.store, run.dataset_id, "validation"))
     caveats = []
