@@ -15,7 +15,10 @@ import torch
 
 from ..corpus.document import Document
 from ..corpus.splits import Splits, text_hashes
-from ..errors import check_format
+from ..errors import InputError, check_format
+from ..scoring.calibration import FILE as CALIBRATION
+from ..scoring.calibration import Calibration
+from ..scoring.measure import Measure, read_measure
 from ..search.space import trial_settings
 from ..serving.latency import median_latency_ms
 from ..serving.predictor import Predictor
@@ -25,9 +28,11 @@ from ..tracking import artifacts
 from ..tracking.packaging import package_model
 from ..tracking.registry import RegisteredModel, markdown_text
 from ..tracking.sweeps import SweepRun
-from .results import Selection
+from .results import Selection, read_winner_calibration
+from .review import HEADINGS, calibration_notes, shown_review
 
 _CARD, _SEEN_TEXTS = "card.json", "seen_texts.json"
+_CHECKPOINT = "artifacts/checkpoint"
 _TEST_SAMPLE = 16
 FORMAT = 1
 
@@ -82,6 +87,7 @@ class Card:
             f"{won.measure.match} must match exactly. Validation chose this model, so it flatters.",
             _table(("score", "validation", "test", "95% interval on test"), overall),
             _table(("type", "test precision", "test recall", "test F1", won.measure.of), by_type),
+            *self._calibration(),
             "## Point",
             markdown_text(f"Run {won.run_id} of sweep {self.sweep_id}. {won.reason}"),
             _table(("setting", "value"), point.items()),
@@ -94,12 +100,36 @@ class Card:
         ]
         return "\n\n".join(parts) + "\n"
 
+    def _calibration(self) -> Iterator[str]:
+        for of, reliability in self.selection.calibration.items():
+            yield f"## Precision against the share of {of} to review"
+            yield "Scores and thresholds were fitted on validation, and these figures are from test."
+            yield _table(HEADINGS, (shown_review(vars(each)) for each in reliability.reviews))
+            yield from calibration_notes(of, reliability)
+
 
 def read_trained(model: RegisteredModel, version: int) -> Trained:
     card = model.read(version, _CARD)
     check_format(f"the card of {model.uri(version)}", card["format"], FORMAT)
     seen = model.read(version, _SEEN_TEXTS)
     return Trained(task=card["task"], types=frozenset(card["types"]), seen=frozenset(seen))
+
+
+def read_version_calibration(model: RegisteredModel, version: int) -> Calibration | None:
+    """None for a version from an earlier release."""
+    if not model.read(version, _CARD)["selection"].get("calibration"):
+        return None
+    return Calibration.from_json(model.read(version, f"{_CHECKPOINT}/{CALIBRATION}"), model.uri(version))
+
+
+def read_packaged(folder: Path) -> tuple[Trained, Measure]:
+    """What the version in this folder learned, and what it is judged by."""
+    if not (folder / _CARD).is_file():
+        raise InputError(f"spansweep did not make the model in {folder}: it holds no {_CARD}")
+    card, seen = (json.loads((folder / name).read_bytes()) for name in (_CARD, _SEEN_TEXTS))
+    check_format(f"the card in {folder}", card["format"], FORMAT)
+    trained = Trained(task=card["task"], types=frozenset(card["types"]), seen=frozenset(seen))
+    return trained, read_measure(card["selection"]["measure"])
 
 
 def register(
@@ -130,6 +160,7 @@ def register(
             _SEEN_TEXTS: json.dumps(sorted(seen)),
         }
         package_model(checkpoint, files, folder, entities_given=winner.measure.entities_given)
+        read_winner_calibration(run).write(folder / _CHECKPOINT)
         weights = _weights_digest(checkpoint)
     lineage = {
         "sweep_id": run.id,

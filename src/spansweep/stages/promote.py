@@ -11,7 +11,7 @@ from ..encoders.loading import silence_transformers
 from ..errors import InputError, RunError
 from ..selection import checks
 from ..selection.base_models import inherited_texts
-from ..selection.gate import GateResult, run_gate
+from ..selection.gate import GateResult, review_checks, run_gate
 from ..selection.history import open_model
 from ..selection.results import Check, Decision, GateOutcome, read_decision, write_decision
 from ..selection.settings import GateSettings
@@ -88,6 +88,7 @@ class _Promotion:
             if champion:
                 result = run_gate(model, version, candidate, champion, self.splits, self.gate, measure)
             found = [*result.checks, checks.floor(self.winner.test.f1, self.gate)]
+            found += review_checks(model, version, candidate, self.splits["test"], self.gate, measure)
             if budget := self.gate.max_latency_ms:
                 milliseconds = median_latency_ms(candidate.predict, self.splits["test"])
                 found.append(checks.latency(milliseconds, budget, ensemble=len(self.winner.run_ids) > 1))
