@@ -9,6 +9,7 @@ from ..setting import format_value
 from ..wording import counted
 from .axes import at_largest_size, axes_answer, axes_blocks, size_answer, size_blocks
 from .blocks import Answer, Block, Column, Part, Table, sections
+from .calibration import calibration_blocks
 from .data import data_blocks, data_warning
 from .evidence import Evidence
 from .mistakes import mistake_answers, mistake_blocks, section_title
@@ -35,6 +36,7 @@ def sweep_part(evidence: Evidence, prefix: str = "") -> Part:
                 "Answers": _answers(evidence, texts),
                 "Winner": winner_blocks(selection, evidence) if selection else [],
                 "Promotion": gate_blocks(decision, measure) if decision else [],
+                "Calibration": calibration_blocks(selection.calibration) if selection else [],
                 "Hyperparameters": at_largest_size(landscape, axes_blocks(landscape, evidence.noise)),
                 "Training size": size_blocks(landscape, texts),
                 "Models": at_largest_size(landscape, model_blocks([evidence])),
