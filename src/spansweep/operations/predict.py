@@ -28,7 +28,7 @@ def predict(location: Location, model: str, documents: Iterable[Document]) -> It
         yield from run(chunk)
 
 
-def load_service(location: Location, model: str, device: str | None) -> Callable[[Any], list[dict[str, Any]]]:
+def load_service(location: Location, model: str, device: str | None) -> Callable[..., list[dict[str, Any]]]:
     """The function that answers requests as a registered model does."""
     silence_transformers()
     if folder := _checkpoint_folder(model):
