@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,10 @@ from ..corpus.document import Document
 from ..corpus.settings import DataSettings
 from ..errors import InputError
 from ..formats.parts_of_speech import read_parts_of_speech
+from ..report.blocks import Part
 from ..report.mistakes import analysis_part
 from ..report.page import Page, earlier_tables
-from ..scoring.analysis import FORMAT, analyze, to_json
+from ..scoring.analysis import FORMAT, Analysis, analyze, to_json
 from ..scoring.measure import ENTITIES, JointMeasure, Measure, PairMeasure
 from ..scoring.traits import Tagged
 from ..tracking import artifacts
@@ -29,36 +30,59 @@ def write_analysis(
 ) -> dict[str, Any]:
     """The counts are of relations if gold holds any, and otherwise of entities."""
     # A path that cannot be used is refused before the work.
-    paths = output and _paths(output)
+    paths = output and analysis_paths(output)
     wanted, found, symmetric = read_compared(gold, predicted, data)
     tagged = _parts_of_speech(gold, wanted, tagger)
     analyses = [analyze(wanted, found, measure, tagged) for measure in _measures(wanted, found, symmetric)]
     source = tagger or gold if tagged else None
+    subtitle = f"{predicted} against {gold}, on {counted(len(wanted), 'text')}. " + (
+        f"Parts of speech are from {source}." if source else "For errors by part of speech, give --tagger."
+    )
+    return store_analysis(
+        analyses,
+        wanted,
+        analysis_part(analyses, wanted, found, subtitle=subtitle),
+        paths or Location.of_uri(None).folder,
+        files={"gold": gold, "predicted": predicted},
+        symmetric=symmetric,
+        parts_of_speech=source,
+    )
+
+
+def store_analysis(
+    analyses: Sequence[Analysis],
+    gold: Sequence[Document],
+    part: Part,
+    place: tuple[Path, Path] | Path,
+    *,
+    files: Mapping[str, str],
+    symmetric: Sequence[str],
+    parts_of_speech: str | None = None,
+) -> dict[str, Any]:
+    """`place` is what `analysis_paths` gave, or else a store's folder. Gives the first analysis's counts."""
     content: dict[str, Any] = {
         **_KIND,
         "format": FORMAT,
-        "files": {"gold": gold, "predicted": predicted},
-        "texts": len(wanted),
+        "files": files,
+        "texts": len(gold),
         "symmetric": list(symmetric),
-        "parts_of_speech": source,
-        **{analysis.measure.of: to_json(analysis, wanted) for analysis in analyses},
+        "parts_of_speech": parts_of_speech,
+        **{analysis.measure.of: to_json(analysis, gold) for analysis in analyses},
     }
     stored = (
         json.dumps(content, ensure_ascii=False, allow_nan=False).encode(errors="backslashreplace") + b"\n"
     )
-    subtitle = f"{predicted} against {gold}, on {counted(len(wanted), 'text')}. " + (
-        f"Parts of speech are from {source}." if source else "For errors by part of speech, give --tagger."
-    )
-    page = Page([analysis_part(analyses, wanted, found, subtitle=subtitle)])
-    if paths:
-        _write(stored, page, *paths)
-    else:
+    page = Page([part])
+    if isinstance(place, Path):
         # An analysis quotes the corpus, and may come before the store that shares its folder.
-        make_private_folder(store_folder := Location.of_uri(None).folder)
-        target = store_folder / "analyses" / hashlib.sha256(stored).hexdigest()[:32]
+        make_private_folder(place)
+        digest = hashlib.sha256(stored + page.html.encode(errors="backslashreplace")).hexdigest()
+        target = place / "analyses" / digest[:32]
         with artifacts.writing(target.as_uri()) as folder:
-            _write(stored, page, *_paths(folder))
-        paths = _paths(target)
+            _write(stored, page, *analysis_paths(folder))
+        paths = analysis_paths(target)
+    else:
+        _write(stored, page, *(paths := place))
     main = analyses[0]
     return {
         "path": str(paths[0]),
@@ -88,7 +112,7 @@ def _parts_of_speech(gold: str, documents: Sequence[Document], tagger: str | Non
     return tag_words(tagger, [document.text for document in documents])
 
 
-def _paths(output: Path) -> tuple[Path, Path]:
+def analysis_paths(output: Path) -> tuple[Path, Path]:
     """The JSON file and the page. Only those of an earlier analysis may be there."""
     suffix = output.suffix.lower()
     named = (output if suffix in {".json", ".html", ".htm"} else output / _NAME).absolute()
