@@ -16,7 +16,7 @@ imported late, so that a mistake in a setting or a file is reported at once.
 import logging
 import os
 import signal
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,14 +25,17 @@ from typing import TYPE_CHECKING, Any, Self
 from .config.composing import Composer
 from .config.schema import Config
 from .corpus.document import Document
+from .corpus.settings import DataSettings
 from .display import SweepProgress
 from .errors import InputError
 from .process import handling, quiet_libraries, stop_signals
 from .results import PlanResult, PrepareResult, PromoteResult, Result, RunResult, SelectResult, SweepResult
+from .serving.parameters import asked_precision
 from .tracking.location import Location
 from .tracking.mlflow_internals import explained_errors
 
 if TYPE_CHECKING:
+    from .scoring.evaluation import Evaluation
     from .tracking.store import Store
 
 Folder = str | os.PathLike[str]
@@ -190,22 +193,63 @@ def promote(
     return PromoteResult(**vars(decision), store=opened.location.shown, report=log_report(opened, sweep_id))
 
 
+@_public_call()
+def evaluate(
+    model: Folder,
+    test: Any,
+    *overrides: str,
+    against: Folder | None = None,
+    rename: Mapping[str, str] | None = None,
+    precision: float | None = None,
+    output: Folder | None = None,
+    store: Folder | None = None,
+    device: str | None = None,
+) -> Evaluation:
+    """Score a model on new labels, with intervals and an error analysis. The overrides are `data.*` settings.
+
+    `model` and `against` take what `load` does, or a Hugging Face token classifier. `rename` maps types in
+    the labels and the predictions to new names, or to "" to drop them.
+    """
+    for override in _checked(overrides):
+        if not override.startswith("data."):
+            raise InputError(f"expected a setting such as data.format=csv, not {override}; quote a glob")
+    data = Composer().load(overrides).data if overrides else DataSettings()
+    from .operations import evaluate as operation
+
+    return operation.evaluate(
+        find_store(store),
+        os.fspath(model),
+        replace(data, test=_paths(test)),
+        test,
+        against=None if against is None else os.fspath(against),
+        rename=rename,
+        precision=precision,
+        output=None if output is None else Path(output),
+        device=device,
+    )
+
+
 class Model:
     """A trained model in this process's memory."""
 
-    def __init__(self, answer: Callable[[Any], list[dict[str, Any]]]) -> None:
+    def __init__(self, answer: Callable[..., list[dict[str, Any]]]) -> None:
         self._answer = answer
 
-    def predict(self, texts: Any) -> list[dict[str, Any]]:
+    def predict(
+        self, texts: Any, params: Mapping[str, Any] | None = None, **named: Any
+    ) -> list[dict[str, Any]]:
         """A dictionary of `entities` and `relations` for each text, as the registered model answers.
 
         `texts` is a list of strings, dictionaries or `Document`s, or a DataFrame with a `text` column.
+        With `precision=0.95`, or `params={"precision": 0.95}` as in MLflow, each label gains `review`.
         """
         if isinstance(texts, Document):
             texts = [texts]
         if isinstance(texts, list | tuple):
             texts = [t.to_json() | {"group": t.group} if isinstance(t, Document) else t for t in texts]
-        return self._answer(texts)
+        # Both are checked, whichever of them is used.
+        asked = [each for each in map(asked_precision, (named, params)) if each is not None]
+        return self._answer(texts, {"precision": asked[0]} if asked else None)
 
 
 @_public_call()

@@ -30,7 +30,7 @@ def read_compared(
     elif ANSWERS in formats:
         _match_in_order(*((wanted, found) if ANSWERS in wanted.formats else (found, wanted)))
     aligned = align(wanted.documents, found.documents, gold_name=gold, predicted_name=predicted)
-    return wanted.documents, aligned, _symmetric(data, [*wanted.documents, *aligned])
+    return wanted.documents, aligned, symmetric_types(data, [*wanted.documents, *aligned])
 
 
 def _match_by_number(wanted: Labelled, found: Labelled, gold: str) -> None:
@@ -79,7 +79,7 @@ def _over(answers: Sequence[Document], sentences: Sequence[Document]) -> list[Do
     return [replace(a, text=s.text, entities=s.entities) for a, s in zip(answers, sentences, strict=True)]
 
 
-def _symmetric(data: DataSettings, documents: Sequence[Document]) -> tuple[str, ...]:
+def symmetric_types(data: DataSettings, documents: Sequence[Document]) -> tuple[str, ...]:
     known = {relation.type for document in documents for relation in document.relations}
     names = tuple(as_list(data.symmetric))
     for name in names:
