@@ -1,5 +1,6 @@
 """A model to evaluate: a registered version, a checkpoint or an ordinary Hugging Face token classifier."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,9 +14,9 @@ from ..encoders.loading import silence_transformers
 from ..errors import InputError
 from ..formats.columns.tags import OUTSIDE, decode_tags, has_bare_types, parse_tag, with_usual_outside
 from ..scoring.calibration import Calibration, read_calibration
-from ..scoring.measure import ENTITIES, Measure
+from ..scoring.measure import ENTITIES, Measure, read_measure
 from ..serving.predictor import Predictor, chunks
-from ..tasks.checkpoint import MANIFEST
+from ..tasks.checkpoint import MANIFEST, member_folders, read_task
 from ..tracking.location import Location
 
 # OWNER/NAME, but not a registered NAME/3.
@@ -75,17 +76,24 @@ def _checkpoint(name: str, folder: Path, device: str) -> Evaluated:
 
 
 def _packaged(name: str, folder: Path, device: str | None, uri: str | None) -> Evaluated:
-    from ..selection.versions import read_packaged
     from ..tracking.registry import LoadedModel
 
-    trained, measure = read_packaged(folder)
+    checkpoint, records = (
+        folder / "artifacts" / "checkpoint",
+        [folder / "card.json", folder / "seen_texts.json"],
+    )
+    if not all(path.is_file() for path in records):
+        raise InputError(f"{name} is not a model that spansweep registered: it has no card.json")
+    card, seen = (json.loads(path.read_bytes()) for path in records)
+    # The card comes first, since a task from a plugin need not be installed here.
+    stored = card.get("selection", {}).get("measure")
     return Evaluated(
         name=name,
-        measure=measure,
-        types=trained.types,
+        measure=read_measure(stored) if stored else read_task(member_folders(checkpoint)[0]).measure,
+        types=frozenset(card["types"]),
         run=LoadedModel(folder, device=device).predict,
-        calibration=read_calibration(folder / "artifacts" / "checkpoint"),
-        seen=trained.seen,
+        calibration=read_calibration(checkpoint),
+        seen=frozenset(seen),
         uri=uri,
     )
 

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Sequence
 
 from ..corpus.document import Document
+from ..scoring.calibration import Calibration
 from ..scoring.intervals import paired_gap
 from ..scoring.measure import ENTITIES, Measure
-from ..scoring.reliability import Review
+from ..scoring.reliability import Review, assess
 from .results import Check, Comparison
 from .settings import GateSettings
 
@@ -62,7 +63,27 @@ def latency(milliseconds: float, budget: float, *, ensemble: bool = False) -> Ch
     return check("latency", passed, finding, f"{smaller}, or promote on hardware like production's.")
 
 
-def precision_holds(review: Review, measure: Measure = ENTITIES) -> Check:
+def at_precision(
+    gold: Sequence[Document],
+    predicted: Sequence[Document],
+    calibration: Calibration | None,
+    settings: GateSettings,
+    measure: Measure,
+) -> list[Check]:
+    """Those of `gate.precision` and `gate.max_review` that are set. `predicted` has calibrated scores."""
+    if settings.precision is None:
+        return []
+    if calibration is None:
+        finding = "It was registered with no calibration, so it cannot promise gate.precision."
+        return [check("precision", False, finding, "Sweep again, or give it a new registry.name.")]
+    (review,) = assess(gold, predicted, measure, calibration, [settings.precision]).reviews
+    found = [_precision_holds(review, measure)]
+    if settings.max_review is not None:
+        found.append(_review_share(review, settings.max_review, measure))
+    return found
+
+
+def _precision_holds(review: Review, measure: Measure) -> Check:
     asked, more = f"gate.precision={review.asked:g}", "Label more validation texts, or train a better model."
     if review.precision is None:
         finding = (
@@ -77,7 +98,7 @@ def precision_holds(review: Review, measure: Measure = ENTITIES) -> Check:
     return check("precision", passed, finding, f"Check that validation is like test. {more}")
 
 
-def review_share(review: Review, most: float, measure: Measure = ENTITIES) -> Check:
+def _review_share(review: Review, most: float, measure: Measure) -> Check:
     passed = review.share <= most
     finding = (
         f"At a precision of {review.asked:g}, {review.share:.1%} of its test {measure.of} need review, "

@@ -9,14 +9,14 @@ from functools import partial
 from ..corpus.document import Document
 from ..corpus.splits import SPLITS, Splits, text_hashes, unseen
 from ..errors import first_line
+from ..scoring.calibration import read_calibration
 from ..scoring.measure import Measure
-from ..scoring.reliability import assess
 from ..tracking.datasets import load_split
 from ..tracking.registry import LoadedModel, RegisteredModel
 from . import checks
 from .results import Check, Comparison
 from .settings import GateSettings
-from .versions import Trained, read_trained, read_version_calibration
+from .versions import Trained, read_trained
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,15 +66,10 @@ def review_checks(
     """What `gate.precision` and `gate.max_review` require, by the thresholds that the version carries."""
     if settings.precision is None:
         return []
-    if (calibration := read_version_calibration(model, version)) is None:
-        finding = "It was registered with no calibration, so it cannot promise gate.precision."
-        return [checks.check("precision", False, finding, "Sweep again, or give it a new registry.name.")]
+    with model.store.reading(model.version(version).checkpoint_uri) as checkpoint:
+        calibration = read_calibration(checkpoint)
     texts = unseen(test, read_trained(model, version).seen)
-    (review,) = assess(texts, candidate.predict(texts), measure, calibration, [settings.precision]).reviews
-    found = [checks.precision_holds(review, measure)]
-    if settings.max_review is not None:
-        found.append(checks.review_share(review, settings.max_review, measure))
-    return found
+    return checks.at_precision(texts, candidate.predict(texts), calibration, settings, measure)
 
 
 def _judge(
