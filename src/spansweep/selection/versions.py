@@ -15,10 +15,7 @@ import torch
 
 from ..corpus.document import Document
 from ..corpus.splits import Splits, text_hashes
-from ..errors import InputError, check_format
-from ..scoring.calibration import FILE as CALIBRATION
-from ..scoring.calibration import Calibration
-from ..scoring.measure import Measure, read_measure
+from ..errors import check_format
 from ..search.space import trial_settings
 from ..serving.latency import median_latency_ms
 from ..serving.predictor import Predictor
@@ -32,7 +29,6 @@ from .results import Selection, read_winner_calibration
 from .review import HEADINGS, calibration_notes, shown_review
 
 _CARD, _SEEN_TEXTS = "card.json", "seen_texts.json"
-_CHECKPOINT = "artifacts/checkpoint"
 _TEST_SAMPLE = 16
 FORMAT = 1
 
@@ -115,23 +111,6 @@ def read_trained(model: RegisteredModel, version: int) -> Trained:
     return Trained(task=card["task"], types=frozenset(card["types"]), seen=frozenset(seen))
 
 
-def read_version_calibration(model: RegisteredModel, version: int) -> Calibration | None:
-    """None for a version from an earlier release."""
-    if not model.read(version, _CARD)["selection"].get("calibration"):
-        return None
-    return Calibration.from_json(model.read(version, f"{_CHECKPOINT}/{CALIBRATION}"), model.uri(version))
-
-
-def read_packaged(folder: Path) -> tuple[Trained, Measure]:
-    """What the version in this folder learned, and what it is judged by."""
-    if not (folder / _CARD).is_file():
-        raise InputError(f"spansweep did not make the model in {folder}: it holds no {_CARD}")
-    card, seen = (json.loads((folder / name).read_bytes()) for name in (_CARD, _SEEN_TEXTS))
-    check_format(f"the card in {folder}", card["format"], FORMAT)
-    trained = Trained(task=card["task"], types=frozenset(card["types"]), seen=frozenset(seen))
-    return trained, read_measure(card["selection"]["measure"])
-
-
 def register(
     model: RegisteredModel,
     run: SweepRun,
@@ -160,7 +139,7 @@ def register(
             _SEEN_TEXTS: json.dumps(sorted(seen)),
         }
         package_model(checkpoint, files, folder, entities_given=winner.measure.entities_given)
-        read_winner_calibration(run).write(folder / _CHECKPOINT)
+        read_winner_calibration(run).write(folder / "artifacts" / "checkpoint")
         weights = _weights_digest(checkpoint)
     lineage = {
         "sweep_id": run.id,
