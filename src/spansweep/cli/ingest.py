@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from ..annotate.ingest.blocks import Failure, Options, Progress, failure_lines, printable
+from ..annotate.ingest.blocks import Failure, Options, failure_lines, printable
 from ..annotate.ingest.files import require_extra
 from ..errors import InputError
 from ..wording import counted
@@ -20,11 +20,11 @@ app = typer.Typer()
 
 Columns = Annotated[
     list[str] | None,
-    typer.Option("--column", metavar="NAME", help="The column of a CSV file to read. May be repeated."),
+    typer.Option("--column", metavar="NAME", help="The column to read. For CSV it may be repeated."),
 ]
 OcrLanguage = Annotated[str, typer.Option(metavar="NAMES", help="The languages of scans, such as eng+fra.")]
 WorkerCount = Annotated[
-    int | None, typer.Option("--workers", min=1, help="Processes that read documents. Default: one a core.")
+    int | None, typer.Option("--workers", min=1, help="Processes that share the work. Default: one a core.")
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace an output that exists.")]
 
@@ -118,7 +118,7 @@ def check_output(path: Path, *, force: bool) -> None:
 
 
 @contextmanager
-def progress_bars() -> Iterator[Callable[[str], Progress]]:
+def progress_bars() -> Iterator[Callable[[str], Callable[[int, int | None], None]]]:
     """On standard error: a bar for each thing that is counted, or in a log a line now and then."""
     from rich import progress
 
@@ -128,18 +128,18 @@ def progress_bars() -> Iterator[Callable[[str], Progress]]:
         *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
     )
 
-    def counter(name: str) -> Progress:
+    def counter(name: str) -> Callable[[int, int | None], None]:
         if not bars.disable:
             bars.start()
         task, said = bars.add_task(name, total=None), time.monotonic()
         began = False
 
-        def update(done: int, total: int) -> None:
+        def update(done: int, total: int | None) -> None:
             nonlocal said, began
             bars.update(task, completed=done, total=total)
             if bars.disable and (time.monotonic() - said > _LOG_SECONDS or (began and done == total)):
-                said, began = time.monotonic(), done < total
-                printing.say(f"{done:,} of {total:,} {name}")
+                said, began = time.monotonic(), done != total
+                printing.say(f"{done:,} {name}" if total is None else f"{done:,} of {total:,} {name}")
 
         return update
 

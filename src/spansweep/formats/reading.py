@@ -115,7 +115,11 @@ def read_unlabelled(names: Names, data: DataSettings | None = None) -> Iterable[
     Relations are left out, so that no model can pass on the file's own.
     """
     inputs = [each for each in find_inputs(names) if not each.passed_over]
-    read = _read_each(inputs, data or DataSettings(), lambda source: ("text", _unlabelled(source)))
+    return unlabelled_documents(inputs, data or DataSettings())
+
+
+def unlabelled_documents(inputs: Sequence[Input], data: DataSettings) -> list[Document]:
+    read = _read_each(inputs, data, lambda source: ("text", _unlabelled(source)))
     read.cut_long_texts()
     return [replace(document, relations=()) for document in read.documents]
 
@@ -123,7 +127,7 @@ def read_unlabelled(names: Names, data: DataSettings | None = None) -> Iterable[
 def _read_each(
     inputs: Sequence[Input], data: DataSettings, parse: Callable[[SourceFile], tuple[str, list[Document]]]
 ) -> Labelled:
-    hints = _hints(data)
+    hints = hints_of(data)
     read, edits, copies = Labelled(), {}, {}
     for index, each in enumerate(inputs):
         source = None if each.passed_over else each.open(hints)
@@ -151,10 +155,10 @@ def _finished(documents: list[Document], file_number: int | None, trim: bool) ->
         documents = [
             d if d.group is None else replace(d, group=f"{file_number}/{d.group}") for d in documents
         ]
-    return map(_trimmed, documents) if trim else documents
+    return map(trimmed, documents) if trim else documents
 
 
-def _hints(data: DataSettings) -> Hints:
+def hints_of(data: DataSettings) -> Hints:
     name = data.format and data.format.lower().replace("_", "-")
     if name and name not in FORMATS:
         raise InputError(f"data.format={data.format} is unknown; {suggestion(name, FORMATS)}")
@@ -170,7 +174,7 @@ def _hints(data: DataSettings) -> Hints:
     )
 
 
-def _container(source: SourceFile, *, labelled: bool) -> str | None:
+def container_of(source: SourceFile, *, labelled: bool) -> str | None:
     """How the file is laid out; None for lines that may be columns, a table or prose."""
     named = source.hints.format
     if source.data.startswith(xlsx.MAGIC):
@@ -216,7 +220,7 @@ def _table(source: SourceFile) -> tuple[str, DataTable] | None:
 
 
 def _documents(source: SourceFile, *, answers: bool = False) -> tuple[str, list[Document]]:
-    match container := _container(source, labelled=True):
+    match container := container_of(source, labelled=True):
         case "json":
             return read_records(source, partial(json_values, source))
         case "parquet" | "arrow":
@@ -271,7 +275,7 @@ def _workbook(source: SourceFile) -> list[Document]:
 
 
 def _unlabelled(source: SourceFile) -> list[Document]:
-    container = _container(source, labelled=False)
+    container = container_of(source, labelled=False)
     if container == SEMEVAL:
         return semeval.parse_sentences(source, labelled=False)
     if container == "docbin":
@@ -289,12 +293,12 @@ def _unlabelled(source: SourceFile) -> list[Document]:
         tables = [found[1]] if (found := find_table(source, required=True)) else []
     if tables and not any(table.has_tags for table in tables) and (texts := tables[0].texts()) is not None:
         return [Document(text, file=source.name) for text in texts]
-    if container == "text" or (container is None and not _is_labelled(source)):
+    if container == "text" or (container is None and not is_labelled(source)):
         return [Document(line.removesuffix("\n"), line=n, file=source.name) for n, line in source.lines()]
     return _documents(source)[1]
 
 
-def _is_labelled(source: SourceFile) -> bool:
+def is_labelled(source: SourceFile) -> bool:
     """Whether lines that might be prose have tags, well formed or not."""
     if replace(source.hints, encoding=None) != Hints() or looks_like_columns(source):
         return True
@@ -302,5 +306,5 @@ def _is_labelled(source: SourceFile) -> bool:
     return found is not None and (found[1].has_named_header or found[1].has_sentence_rows)
 
 
-def _trimmed(document: Document) -> Document:
+def trimmed(document: Document) -> Document:
     return replace(document, entities=tuple(trim(entity, document.text) for entity in document.entities))

@@ -41,34 +41,40 @@ Records = Callable[[], Iterator[PlacedRecord]]
 
 def read_records(source: SourceFile, records: Records) -> tuple[str, list[Document]]:
     """The name of the records' shape, and their documents."""
-    shape = _shape(source, _unwrapped(records()))
+    shape = _shape(source, unwrapped(records()))
     if shape is None:
         raise _unknown(source, records())
-    return shape, collect(source, _unwrapped(records()), SHAPES[shape].read)
+    return shape, collect(source, unwrapped(records()), SHAPES[shape].read)
 
 
 def unlabelled_records(source: SourceFile, records: Records) -> list[Document]:
     """The documents that scoring this file would use or, if it is not labelled, one for every record."""
 
     def documents(read: Read) -> list[Document]:
-        return collect(source, _unwrapped(records()), read, labelled=False)
+        return collect(source, unwrapped(records()), read, labelled=False)
 
-    first = (
-        r for _, _, r in _unwrapped(records()) if isinstance(r, dict) and fields.first_object(r, "entities")
-    )
-    shape = _shape(source, _unwrapped(records()))
-    if shape == "doccano" and not source.hints.format and native.gives_no_types(next(first, {})):
-        shape = "spansweep"
+    shape = unlabelled_shape(source, records)
     if shape == "tokens":
         # Tags that are unnamed numbers must not stand in the way of their words.
         with suppress(InputError):
             return documents(tokens.read)
     elif shape not in (None, "spansweep") and (found := documents(SHAPES[shape].read)):
         return found
-    return documents(_read_texts)
+    return documents(read_texts)
 
 
-def _read_texts(records: Iterator[Any], out: Collector) -> None:
+def unlabelled_shape(source: SourceFile, records: Records) -> str | None:
+    """With None or "spansweep", `read_texts` reads each record alone."""
+    first = (
+        r for _, _, r in unwrapped(records()) if isinstance(r, dict) and fields.first_object(r, "entities")
+    )
+    shape = _shape(source, unwrapped(records()))
+    if shape == "doccano" and not source.hints.format and native.gives_no_types(next(first, {})):
+        return "spansweep"
+    return shape
+
+
+def read_texts(records: Iterator[Any], out: Collector) -> None:
     for record in fields.each_object(records, "the record"):
         record = record["data"] if isinstance(record.get("data"), dict) else record
         named = out.source.hints.columns
@@ -113,7 +119,7 @@ def _claimants(source: SourceFile, record: object) -> list[str]:
     return [name for name, shape in SHAPES.items() if shape.claims(record)]
 
 
-def _unwrapped(records: Iterator[PlacedRecord]) -> Iterator[PlacedRecord]:
+def unwrapped(records: Iterator[PlacedRecord]) -> Iterator[PlacedRecord]:
     """The records, or those inside the file's only value, such as `{"annotations": [...]}`."""
     first = list(islice(records, 2))
     if len(first) == 1 and isinstance(value := first[0][2], dict) and (inner := _inner(value)):

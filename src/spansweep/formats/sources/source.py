@@ -77,14 +77,14 @@ class SourceFile:
     def lines(self, newline: str | None = None) -> Iterator[tuple[int, str]]:
         """Each line with its number. Unless `newline` is "", every line ending arrives as a line feed."""
         # In UTF-16 and UTF-32, NUL bytes are part of ordinary letters.
-        if not self._codec.startswith(("utf-16", "utf-32")) and (position := self.data.find(b"\0")) >= 0:
+        if not self.codec.startswith(("utf-16", "utf-32")) and (position := self.data.find(b"\0")) >= 0:
             raise self.error(
                 self.data.count(b"\n", 0, position) + 1,
                 "found a NUL byte, so this is UTF-16 or a binary format that spansweep does not read; "
                 + self._remedy("utf-16"),
             )
         try:
-            yield from enumerate(io.TextIOWrapper(io.BytesIO(self.data), self._codec, newline=newline), 1)
+            yield from enumerate(io.TextIOWrapper(io.BytesIO(self.data), self.codec, newline=newline), 1)
         except UnicodeError:
             raise self._undecodable() from None
 
@@ -94,7 +94,7 @@ class SourceFile:
     @cached_property
     def utf8(self) -> bytes:
         """The text as UTF-8, to search at once."""
-        return self.data if self._codec == _UTF8 else self.text("").encode(errors="replace")
+        return self.data if self.codec == _UTF8 else self.text("").encode(errors="replace")
 
     @cached_property
     def head(self) -> list[tuple[int, str]]:
@@ -123,7 +123,7 @@ class SourceFile:
         return InputError(f"{place}: {f'item {item}: ' if item else ''}{cause}")
 
     @cached_property
-    def _codec(self) -> str:
+    def codec(self) -> str:
         name = codecs.lookup(self.hints.encoding or "utf-8").name
         return _UTF8 if name == "utf-8" else name
 
@@ -131,13 +131,13 @@ class SourceFile:
         # The decoder works in blocks, so its own error does not tell the line.
         line = 1
         try:
-            self.data.decode(self._codec)
+            self.data.decode(self.codec)
         except UnicodeDecodeError as error:
-            before = error.object[: error.start].decode(self._codec, "replace")
+            before = error.object[: error.start].decode(self.codec, "replace")
             line += before.count("\n") or before.count("\r")
         except UnicodeError:
             pass
-        if self._codec == _UTF8:
+        if self.codec == _UTF8:
             return self.error(line, f"this is not UTF-8 text, or is cut short; {self._remedy('cp1252')}")
         return self.error(
             line, f"this is not {self.hints.encoding} text, or is cut short; check data.encoding"
