@@ -1,0 +1,1 @@
+"""`spansweep serve`: one process speaks HTTP and batches requests for the processes that hold the model."""
