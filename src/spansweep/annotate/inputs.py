@@ -1,24 +1,19 @@
 """What `predict` is given: documents, passages from `ingest`, or anything that `formats` reads."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import chain, groupby
 from pathlib import Path, PurePath, PurePosixPath
-from typing import NamedTuple
 from zipfile import ZipFile
 
-from ..corpus.document import Document
 from ..corpus.settings import DataSettings
 from ..errors import InputError
 from ..formats.columns.conll import looks_like_columns
-from ..formats.passages import Source, source_of
 from ..formats.reading import read_unlabelled
-from ..formats.records.json_values import json_values, looks_like_json
 from ..formats.sources.folders import LABEL_FILES, is_data
 from ..formats.sources.inputs import Input, find_inputs
-from ..tracking.location import Location
+from ..formats.streaming import InputText as InputText
+from ..formats.streaming import Row, TextReader, local_size
 from .ingest.blocks import Failure, Options, Progress, Tally, failure_lines
 from .ingest.files import find_files, is_visible, markup_reason, matches, reader_of, require_extra, text_file
 
@@ -27,39 +22,48 @@ _RECORD_SUFFIXES = (".json", ".jsonl", ".parquet", ".arrow", ".xlsx")
 _PASSED_OVER = "lies beside the data and is no part of it; to read it, give it as an INPUT of its own"
 
 
-class InputText(NamedTuple):
-    """A text, with its source if it comes from a document."""
-
-    document: Document
-    source: Source | None
-
-
 class Inputs:
-    """Texts in the order given, then documents. All but the documents are read, and checked, at once."""
+    """Texts in the order given, then documents. All are found at once, and read as they are needed."""
 
     def __init__(self, names: Sequence[str], options: Options, data: DataSettings) -> None:
-        self._names, self._options = names, options
+        self._names, self._options, self._data = names, options, data
         documents = [name for name in names if names_documents(name, options, data)]
-        if options.columns and not documents:
-            raise InputError("--column is for CSV files, and goes with no data.KEY=VALUE")
         if documents:
             require_extra()
+        elif len(options.columns) > 1:
+            raise InputError("several --column are for CSV files, and go with no data.KEY=VALUE")
         self.found = find_files(documents)
         self.tally = Tally()
-        self._texts: list[InputText] = []
-        for name in names:
-            if name not in documents:
-                texts, left_out = _read_texts(name, data)
-                self._texts += texts
-                self.tally.failed += left_out
+        self._reader = TextReader(data, options.columns[0] if options.columns and not documents else None)
+        self._files = [(name, find_inputs(name)) for name in names if name not in documents]
+        self._sizes = [
+            local_size(each) for _, inputs in self._files for each in inputs if not each.passed_over
+        ]
+        self._rows = 0
 
     def refuse_as_output(self, path: Path) -> None:
         named = chain(self.found.files, *map(matches, self._names))
-        if path.exists() and any(each.exists() and path.samefile(each) for each in named):
+        within = (Path(each.name) for _, inputs in self._files for each in inputs if not each.passed_over)
+        if path.exists() and any(each.exists() and path.samefile(each) for each in chain(named, within)):
             raise InputError(f"{path} is one of the inputs; name another file to write")
 
-    def read(self, workers: int | None, progress: Callable[[str], Progress]) -> Iterator[InputText]:
-        yield from self._texts
+    @property
+    def expected_rows(self) -> int | None:
+        """From the share of the files that has been read. Pipes and documents give no estimate."""
+        if self.found.files or not all(self._sizes) or not self._reader.bytes_read:
+            return None
+        return round(self._rows * sum(self._sizes) / self._reader.bytes_read)
+
+    def read(self, workers: int | None, progress: Callable[[str], Progress]) -> Iterator[Row]:
+        for name, inputs in self._files:
+            for row in self._without_markup(
+                self._reader.read([each for each in inputs if not each.passed_over])
+            ):
+                self._rows += 1
+                yield row
+            self.tally.failed += (
+                Failure(file=file, reason=_PASSED_OVER) for file in _passed_over(name, inputs)
+            )
         if self.found.files:
             from .ingest.reading import read_files
 
@@ -68,23 +72,27 @@ class Inputs:
                 self.found.files, self._options, self.tally, workers=workers, progress=counter
             ):
                 yield InputText(each.document(), each.source)
-            if not self._texts:
+            if not self._rows:
                 self.tally.require_passages()
 
-
-def predict_inputs(location: Location, model: str, texts: Iterable[InputText]) -> Iterator[InputText]:
-    from ..operations.predict import predict
-
-    waiting: deque[InputText] = deque()
-
-    def documents() -> Iterator[Document]:
-        for each in texts:
-            waiting.append(each)
-            yield each.document
-
-    for predicted in predict(location, model, documents()):
-        given, source = waiting.popleft()
-        yield InputText(replace(predicted, file=given.file, line=given.line, item=given.item), source)
+    def _without_markup(self, rows: Iterable[Row]) -> Iterator[Row]:
+        markup, has_texts = [], False
+        for file, of_file in groupby(rows, key=lambda row: isinstance(row, InputText) and row.document.file):
+            first, reason = [], None
+            if file and not self._data.format and PurePath(file).suffix.lower() not in _RECORD_SUFFIXES:
+                for row in of_file:
+                    first.append(row)
+                    if isinstance(row, InputText) and row.document.text.strip():
+                        reason = None if row.columns else markup_reason(file, row.document.text)
+                        break
+            if reason:
+                markup.append(Failure(file=str(file), reason=reason))
+            else:
+                has_texts = True
+                yield from chain(first, of_file)  # noqa: B031
+        if markup and not has_texts:
+            raise InputError(next(failure_lines(markup)))
+        self.tally.failed += markup
 
 
 def names_documents(name: str, options: Options, data: DataSettings) -> bool:
@@ -107,29 +115,8 @@ def names_documents(name: str, options: Options, data: DataSettings) -> bool:
     return (has_prose or 0 < len(texts) == len(every)) and not any(map(_is_labelled, every))
 
 
-def _read_texts(name: str, data: DataSettings) -> tuple[list[InputText], list[Failure]]:
-    """The texts, and the files left out. JSON lines from `ingest`, or from `predict`, keep their sources."""
-    sources = {place: source for path in matches(name) for place, source in _sources(path)}
-    texts: list[InputText] = []
-    markup = []
-    for file, group in groupby(read_unlabelled(name, data), key=lambda document: document.file or name):
-        documents = list(group)
-        first = next((document.text for document in documents if document.text.strip()), "")
-        is_declared = data.format or PurePath(file).suffix.lower() in _RECORD_SUFFIXES
-        if not is_declared and (reason := markup_reason(file, first)):
-            markup.append(Failure(file=file, reason=reason))
-            continue
-        for document in documents:
-            source = sources.get((document.file, document.line))
-            texts.append(InputText(replace(document, group=source.group) if source else document, source))
-    if markup and not texts:
-        raise InputError(next(failure_lines(markup)))
-    return texts, markup + [Failure(file=file, reason=_PASSED_OVER) for file in _passed_over(name)]
-
-
-def _passed_over(name: str) -> list[str]:
+def _passed_over(name: str, inputs: list[Input]) -> list[str]:
     """The files under this name that `formats` does not take for data."""
-    inputs = find_inputs(name)
     names = [each.name for each in inputs if each.passed_over]
     if matches(name) and name != "-":
         found = find_files([name])
@@ -149,17 +136,6 @@ def _members(file: Path, inputs: list[Input]) -> list[str]:
     with ZipFile(file) as archive:
         names = [member.filename for member in archive.infolist() if not member.is_dir()]
     return [f"{file}/{name}" for name in names if all(map(is_visible, name.split("/")))]
-
-
-def _sources(path: Path) -> Iterator[tuple[tuple[str | None, int | None], Source]]:
-    # A pipe can be read only once.
-    if not path.is_file():
-        return
-    file = text_file(path)
-    if b'"source"' in file.data and b"\0" not in file.data and looks_like_json(file):
-        for line, item, record in json_values(file):
-            if item is None and (source := source_of(record, file.name)):
-                yield (file.name, line), source
 
 
 def _is_labelled(path: Path) -> bool:
