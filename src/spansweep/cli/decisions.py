@@ -1,10 +1,9 @@
-"""The commands that choose a winner and a champion, and that serve it."""
+"""The commands that choose a winner and a champion."""
 
 import shlex
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -87,23 +86,6 @@ def history(name: Name, as_json: Json = False) -> None:
     past = history(open_store(), name)
     aliases = f"Champion: {past.champion or 'none'}. Challenger: {past.challenger or 'none'}."
     printing.Output(as_json).only(asdict(past), lambda _: [*map(str, past.events), aliases])
-
-
-@app.command()
-def serve(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="NAME, or a URI such as models:/NAME/3.")],
-    host: Annotated[str, typer.Option(help="The server has no authentication.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=1, max=65535)] = 5001,
-) -> None:
-    """Answer POST /invocations over HTTP, through `mlflow models serve`."""
-    from ..tracking.registry import find_model
-    from ..tracking.server import run_scoring_server
-
-    location = find_store()
-    found = find_model(location, model)
-    run_scoring_server(
-        location, str(found) if isinstance(found, Path) else found[0].uri(found[1]), host, port
-    )
 
 
 def describe_selected(result: printing.Result) -> Iterator[RenderableType]:

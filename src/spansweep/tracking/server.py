@@ -1,10 +1,8 @@
-"""MLflow's servers: whether a shared one lets this user in, and starting the UI or the scoring server."""
+"""MLflow's servers: whether a shared one lets this user in, and starting the UI."""
 
 import os
-import socket
 import sys
 from functools import cache
-from pathlib import Path
 from typing import NoReturn
 
 from mlflow.exceptions import MlflowException
@@ -51,16 +49,6 @@ def run_ui(location: Location, port: int) -> NoReturn:
     options = ["--no-serve-artifacts", "--host=127.0.0.1", f"--port={port}", "--workers=1"]
     # Job execution is for tracing features, and takes gigabytes.
     _become_mlflow(["server", *store, *options], MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
-
-
-def run_scoring_server(location: Location, uri: str, host: str, port: int) -> NoReturn:
-    """Become `mlflow models serve`, in this Python environment."""
-    # A port in use would otherwise show only after the model has loaded, as a traceback.
-    socket.create_server((host, port), family=socket.getaddrinfo(host, port)[0][0]).close()
-    # MLflow starts uvicorn by name, and this environment may not be activated.
-    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
-    options = [f"--model-uri={uri}", "--env-manager=local", f"--host={host}", f"--port={port}"]
-    _become_mlflow(["models", "serve", *options], PATH=path, MLFLOW_TRACKING_URI=location.uri)
 
 
 def _become_mlflow(arguments: list[str], **environment: str) -> NoReturn:
