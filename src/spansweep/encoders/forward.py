@@ -13,7 +13,8 @@ from .packed.attention import collect
 from .packed.bert import albert, bert, distilbert
 from .packed.deberta import bucketed, deberta
 from .packed.modernbert import modernbert
-from .packing import Batch, Sequences, pack
+from .packing import Batch, pack
+from .sequences import Sequences
 
 # From a transformers base model and a batch to the vectors of the batch's picked tokens.
 # Given a list as well, it appends their vectors after each layer but the last.
@@ -39,7 +40,7 @@ def standard_forward(base: Any, batch: Batch, earlier: list[Tensor] | None = Non
     for number, ids in enumerate(batch.by_group(batch.ids[batch.token_of_slot])):
         ids = ids.masked_fill(~batch.masks[number], padding)
         if batch.shape.levitated:
-            output = _levitated(base, ids, batch, number, output_hidden_states=earlier is not None)
+            output = levitated(base, ids, batch, number, output_hidden_states=earlier is not None)
         else:
             # A GPU's groups are rounded up, which could pass the end of the position table.
             own = slice(max_tokens(base))
@@ -53,7 +54,7 @@ def standard_forward(base: Any, batch: Batch, earlier: list[Tensor] | None = Non
     return last
 
 
-def _levitated(base: Any, ids: Tensor, batch: Batch, group: int, **options: bool) -> Any:
+def levitated(base: Any, ids: Tensor, batch: Batch, group: int, **options: bool) -> Any:
     """With a position for each token and a mask for each query, which two architectures take otherwise."""
     positions = batch.by_group(batch.positions[batch.token_of_slot])[group] + first_position(base)
     mask: Any = batch.visible[group][:, None]

@@ -1,21 +1,22 @@
-"""Find a pretrained encoder's files, and load them."""
+"""Find a pretrained encoder's files, and load them.
+
+Each function imports torch and transformers itself, since a compact model runs where neither is installed.
+"""
 
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
-
-import torch
-import transformers
-from safetensors import SafetensorError
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
-from transformers.utils.hub import cached_file
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, first_line
 from .files import encoder_files
 from .settings import ModelSettings
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,9 @@ class Pretrained:
 
 def fetch(model: ModelSettings) -> Pretrained:
     """Download the encoder unless it is a local folder or already cached."""
+    from transformers import AutoModel, AutoTokenizer
+    from transformers.utils.hub import cached_file
+
     folder = Path(model.name).expanduser()
     if folder.is_dir():
         revision = _digest(encoder_files(folder, model.name))
@@ -43,6 +47,8 @@ def fetch(model: ModelSettings) -> Pretrained:
 
 
 def load_tokenizer(folder: Path) -> Any:
+    from transformers import AutoTokenizer
+
     with _explained(f"cannot load a tokenizer from {folder}"):
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     # Given no vocabulary file, transformers builds a tokenizer that reads every word as unknown.
@@ -54,12 +60,16 @@ def load_tokenizer(folder: Path) -> Any:
 
 
 def load_config(folder: Path, **changes: Any) -> Any:
+    from transformers import AutoConfig
+
     with _explained(f"cannot load a model from {folder}"):
         return AutoConfig.from_pretrained(folder, trust_remote_code=False, **changes)
 
 
-def load_model(auto_class: Any, folder: Path, **config: Any) -> PreTrainedModel:
+def load_model(auto_class: Any, folder: Path, **config: Any) -> "PreTrainedModel":
     """The model in 32-bit floats. Weights that the files lack start the same on every load."""
+    import torch
+
     with _explained(f"cannot load a model from {folder}"), torch.random.fork_rng(devices=[]), _unreported():
         torch.manual_seed(0)
         model, report = auto_class.from_pretrained(
@@ -83,7 +93,7 @@ def is_token_classifier(config: Any) -> bool:
     return any(each.endswith("ForTokenClassification") for each in config.architectures or ())
 
 
-def max_tokens(model: PreTrainedModel) -> int | None:
+def max_tokens(model: "PreTrainedModel") -> int | None:
     """The longest input that the model's position table covers."""
     positions = getattr(model.config, "max_position_embeddings", None)
     return None if positions is None else positions - first_position(model.base_model)
@@ -97,13 +107,18 @@ def first_position(base: Any) -> int:
 
 def silence_transformers() -> None:
     """Turn off the load reports and progress bars. `load_model` checks what those reports say."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+    if find_spec("transformers"):
+        import transformers
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
 
 
 @contextmanager
 def _unreported() -> Iterator[None]:
     """The load report would call a head missing that a checkpoint keeps elsewhere, and alarm a deploy job."""
+    import transformers
+
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
     try:
@@ -114,6 +129,8 @@ def _unreported() -> Iterator[None]:
 
 @contextmanager
 def _explained(problem: str) -> Iterator[None]:
+    from safetensors import SafetensorError
+
     try:
         yield
     except (OSError, ValueError, SafetensorError) as error:

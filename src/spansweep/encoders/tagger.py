@@ -9,7 +9,7 @@ from transformers import AutoModelForTokenClassification
 from ..errors import InputError
 from ..scoring.traits import Tagged
 from .loading import fetch, is_token_classifier, load_model, load_tokenizer, max_tokens, silence_transformers
-from .packing import NO_OUTPUT
+from .sequences import NO_OUTPUT
 from .settings import ModelSettings
 from .tokens import WordTokenizer
 

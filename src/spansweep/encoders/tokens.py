@@ -4,18 +4,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from ..corpus.segmenter import STANDARD, Segmenter
 from ..corpus.words import max_word_tokens, word_tokens
-from .packing import Sequences
+from .sequences import Sequences
 from .windows import plan_windows
 
 # Marks a word that was cut from the one before it. No word of a text begins with this character.
 _CONTINUES = "\u2060"
+_BARE = "tokenizer.json"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +36,23 @@ def split_words(texts: Sequence[str], segmenter: Segmenter) -> tuple[list[list[s
         own[:] = [_CONTINUES * (at not in starts) + w for (at, _), w in zip(own_spans, own, strict=True)]
     offsets = np.fromiter(chain.from_iterable(chain.from_iterable(spans)), np.int64).reshape(-1, 2)
     return words, Words(starts=offsets[:, 0], ends=offsets[:, 1], bounds=np.cumsum([0, *map(len, spans)]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class BareTokenizer:
+    """What `WordTokenizer` reads of a transformers tokenizer, for where transformers is not installed."""
+
+    backend_tokenizer: Tokenizer
+    unk_token_id: int
+    size: int
+
+    def __len__(self) -> int:
+        return self.size
+
+    @classmethod
+    def load(cls, folder: Path, **numbers: int) -> Self:
+        """`numbers` are what `WordTokenizer.save_bare` gave."""
+        return cls(backend_tokenizer=Tokenizer.from_file(str(folder / _BARE)), **numbers)
 
 
 class WordTokenizer:
@@ -59,6 +77,11 @@ class WordTokenizer:
         # Other programs that load it must read a text's first word as after a space too, as training did.
         self._pretrained.add_prefix_space = True
         self._pretrained.save_pretrained(folder)
+
+    def save_bare(self, folder: Path) -> dict[str, int]:
+        """As it runs here, with the changes that transformers makes to a tokenizer's file as it loads it."""
+        self._backend.save(str(folder / _BARE), pretty=False)
+        return {"unk_token_id": self._unknown[0], "size": self.first_marker}
 
     def encode(self, texts: Sequence[str]) -> tuple[Sequences, Words]:
         """Windows in which each word's first token is picked exactly once, in the words' order."""

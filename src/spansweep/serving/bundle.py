@@ -13,19 +13,21 @@ from ..tasks.settings import ENTRY_POINTS, own_tasks
 _SOURCE = Path(__file__).parents[1]
 _PACKAGES = ("corpus", "scoring", "encoders", "tasks", "serving")
 _MODULES = ("__init__.py", "errors.py", "wording.py", "setting.py")
-_REQUIREMENTS = ("mlflow", "torch", "transformers", "tokenizers", "numpy", "regex")
+_REQUIREMENTS = ("mlflow", "tokenizers", "numpy", "regex")
+_TORCH = ("torch", "transformers")
 _CARRIED = "tasks._carried"
 _IGNORED = shutil.ignore_patterns("__pycache__")
 
 
-def bundle_source(task: str, folder: Path) -> list[str]:
+def bundle_source(task: str, folder: Path, *, compact: bool = False) -> list[str]:
     """Write the source to a new folder. Gives the names of the distributions that it needs."""
     for package in _PACKAGES:
         shutil.copytree(_SOURCE / package, folder / package, ignore=_IGNORED)
     for module in _MODULES:
         shutil.copy(_SOURCE / module, folder)
+    required = [*_REQUIREMENTS, *(["onnxruntime"] if compact else _TORCH)]
     if task in own_tasks():
-        return list(_REQUIREMENTS)
+        return required
     entry = entry_points(group=ENTRY_POINTS)[task]
     _carry(entry.module.partition(".")[0], folder)
     # There the task is found as the built-in ones are.
@@ -34,7 +36,7 @@ def bundle_source(task: str, folder: Path) -> list[str]:
     (stub / "task.py").write_text(f"from ...{_CARRIED}.{entry.module}.task import TASK\n")
     needs = map(Requirement, (entry.dist and entry.dist.requires) or ())
     own = [each.name for each in needs if not each.marker or each.marker.evaluate({"extra": ""})]
-    return [name for name in dict.fromkeys([*_REQUIREMENTS, *own]) if name != "spansweep"]
+    return list(dict.fromkeys([*required, *(name for name in own if name not in ("spansweep", *_TORCH))]))
 
 
 def _carry(package: str, folder: Path) -> None:

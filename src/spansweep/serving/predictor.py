@@ -1,18 +1,17 @@
 """Run a checkpoint on raw text."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from torch import Tensor
 
 from ..corpus.document import Document, Entity, Relation
-from ..encoders.device import choose_device
 from ..errors import InputError
-from ..tasks.checkpoint import Checkpoint
-from ..tasks.inference import forward
+from ..tasks.checkpoint import Checkpoint, is_compact, member_folders
 from ..tasks.settings import MAX_CHARACTERS, task_spec
-from ..tasks.task import Examples
+from ..tasks.task import Examples, Task
 
 # A chunk is this share of the longest text: enough to sort into full batches, and little enough that memory
 # stays flat.
@@ -23,19 +22,20 @@ class Predictor:
     """Of several folders, or of an ensemble's, it averages the class probabilities at each component."""
 
     def __init__(self, *folders: Path, device: str = "auto") -> None:
-        self.device = choose_device(device)
-        self._members = [member for folder in folders for member in Checkpoint.load_members(folder)]
-        self.task = self._members[0].task
+        """The folders decide whether torch runs them or, if they are compact, ONNX Runtime."""
+        members = [member for folder in folders for member in member_folders(folder)]
+        self.device, self._members = (_load_compact if is_compact(members[0]) else _load_torch)(
+            members, device
+        )
+        self.task: Task = self._members[0].task
+        self.max_length: int = self._members[0].tokenizer.max_length
         self._max_characters = task_spec(self.task.name).max_characters
-        for member in self._members:
-            for network in member.networks:
-                network.to(self.device)
 
     def predict(self, documents: Iterable[Document]) -> Iterator[Document]:
         """Labels in the documents count for nothing, but for the entities of a task that is given them."""
         for chunk in chunks(documents, self._max_characters):
             for number, component in enumerate(self.task.components):
-                chunk = component.decode(chunk, *self._forward(number, chunk))
+                chunk = component.decode(chunk, *self.forward(number, chunk))
             yield from map(_in_plain_types, chunk)
 
     def probabilities(self, documents: Iterable[Document]) -> Iterator[np.ndarray]:
@@ -44,18 +44,37 @@ class Predictor:
         Class 0 is "nothing here". The candidates are about words, spans or pairs.
         """
         for chunk in chunks(documents, self._max_characters):
-            examples, probabilities = self._forward(0, chunk)
-            yield from np.split(probabilities.numpy(), examples.bounds[1:-1])
+            examples, probabilities = self.forward(0, chunk)
+            yield from np.split(np.asarray(probabilities), examples.bounds[1:-1])
 
-    def _forward(self, component: int, documents: Sequence[Document]) -> tuple[Examples, Tensor]:
-        answers = (
-            forward(m.task.components[component], m.networks[component], m.tokenizer, documents)
-            for m in self._members
-        )
+    def forward(self, component: int, documents: Sequence[Document]) -> tuple[Examples, Any]:
+        """One component's candidates in these documents, and their probabilities for `decode`."""
+        answers = (member.forward(component, documents) for member in self._members)
         examples, total = next(answers)
         for _, probabilities in answers:
             total += probabilities
-        return examples, total.div_(len(self._members))
+        total /= len(self._members)
+        return examples, total
+
+
+def _load_torch(folders: Sequence[Path], name: str) -> tuple[Any, list[Any]]:
+    if not (find_spec("torch") and find_spec("transformers")):
+        raise InputError("this model needs torch and transformers; install them, or use its compact copy")
+    from ..encoders.device import choose_device
+
+    device, members = choose_device(name), [Checkpoint.load(folder) for folder in folders]
+    for member in members:
+        for network in member.networks:
+            network.to(device)
+    return device, members
+
+
+def _load_compact(folders: Sequence[Path], name: str) -> tuple[Any, list[Any]]:
+    if name not in ("auto", "cpu"):
+        raise InputError(f"a compact model runs on the CPU, not on {name}")
+    from .compact import CompactModel
+
+    return "cpu", [CompactModel(folder) for folder in folders]
 
 
 def _in_plain_types(found: Document) -> Document:

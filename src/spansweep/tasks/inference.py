@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from ..corpus.document import Document
-from ..encoders.packing import Batch, Sequences, pack
+from ..encoders.packing import Batch, pack
+from ..encoders.sequences import Sequences
 from ..encoders.tokens import WordTokenizer
 from .network import Network
 from .task import Component, Examples
@@ -41,14 +42,7 @@ def infer(network: Network, batches: Iterable[Batch], answers: int) -> Tensor:
 
 def to_probabilities(examples: Examples, logits: Tensor) -> Tensor:
     """Class probabilities for each candidate."""
-    if examples.scored is None:
-        return logits.softmax(-1)
-    probabilities = logits.new_zeros(len(examples.about), logits.shape[1])
-    probabilities[:, 0] = 1
-    # In parts, since spans make this table large.
-    for rows, own in zip(torch.tensor(examples.scored).split(2**16), logits.split(2**16), strict=True):
-        probabilities[rows] = own.softmax(-1)
-    return probabilities
+    return torch.from_numpy(examples.probabilities(logits.numpy()))
 
 
 def forward(

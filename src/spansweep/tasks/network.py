@@ -31,6 +31,13 @@ class Head(nn.Module):
             if hasattr(module, "reset_parameters"):
                 module.reset_parameters()  # type: ignore[operator]
 
+    def exported(self, vectors: Tensor, batch: Batch) -> tuple[Tensor, ...]:
+        """What a compact model's graph computes for one window. The batch has only `candidates`.
+
+        A head with a loop, which tracing would unroll, leaves it to its component's `window_logits`.
+        """
+        return (self(vectors, batch),)
+
     def given_targets(self, logits: Tensor, targets: Tensor, batch: Batch) -> Tensor:
         """The logits that training takes the loss of. A structured head conditions them on the targets."""
         return logits

@@ -9,7 +9,7 @@ import numpy as np
 from ..corpus.document import Document, Entity
 from ..corpus.segmenter import Segmenter
 from ..corpus.words import sentence_starts
-from ..encoders.packing import NO_OUTPUT, Candidates, Levitation, Sequences
+from ..encoders.sequences import NO_OUTPUT, Candidates, Levitation, Sequences
 from ..encoders.tokens import WordTokenizer, split_words
 
 # A run of words: its first, and the one after its last.

@@ -1,23 +1,32 @@
-"""What training, selection and serving ask of a task."""
+"""What training, selection and serving ask of a task.
+
+A compact model encodes and decodes with no torch, so a task imports torch only where it builds a network.
+"""
+
+from __future__ import annotations
 
 import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from torch import Tensor, nn
+from numpy.typing import ArrayLike
 
 from ..corpus.document import Document
 from ..corpus.segmenter import STANDARD, Segmenter
 from ..encoders.loading import load_tokenizer
-from ..encoders.packing import Sequences
+from ..encoders.sequences import Sequences
 from ..encoders.tokens import Words, WordTokenizer
 from ..scoring.measure import Measure
-from .network import Head, Network, load_encoder
 from .settings import task_package, task_spec
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
+
+    from .network import Head, Network
 
 # The target of a filler row, which counts in no loss.
 IGNORE = -100
@@ -42,6 +51,26 @@ class Examples:
     # A candidate that fits no window has no row, and gets class 0.
     scored: np.ndarray | None = None
 
+    def probabilities(self, logits: np.ndarray) -> np.ndarray:
+        """Class probabilities for each candidate."""
+        if self.scored is None:
+            return _softmax(logits)
+        probabilities = np.zeros((len(self.about), logits.shape[1]), logits.dtype)
+        probabilities[:, 0] = 1
+        # In parts, since spans make this table large.
+        for first in range(0, len(logits), 2**16):
+            part = slice(first, first + 2**16)
+            probabilities[self.scored[part]] = _softmax(logits[part])
+        return probabilities
+
+
+# A trial that diverges has logits that are not finite, and its loss says so.
+@np.errstate(all="ignore")
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    powers = np.exp(logits - logits.max(-1, keepdims=True))
+    powers /= powers.sum(-1, keepdims=True)
+    return powers
+
 
 class Component(ABC):
     """One pass of an encoder and a head, which adds to what is known of documents. Class 0 is "nothing"."""
@@ -65,9 +94,16 @@ class Component(ABC):
 
     @abstractmethod
     def decode(
-        self, documents: Sequence[Document], examples: Examples, probabilities: Tensor
+        self, documents: Sequence[Document], examples: Examples, probabilities: ArrayLike
     ) -> list[Document]:
-        """`probabilities` has a row of class probabilities for each candidate."""
+        """`probabilities` has a row of class probabilities for each candidate.
+
+        It is a tensor on the CPU or, in a compact model, a NumPy array. `np.asarray` takes either.
+        """
+
+    def window_logits(self, *outputs: np.ndarray) -> np.ndarray:
+        """In a compact model, one window's logits from what its head's `exported` gave."""
+        return outputs[0]
 
     def training_examples(self, train: Sequence[Document]) -> Sequence[Document]:
         """The training texts as this component learns from them."""
@@ -108,11 +144,17 @@ class Task(ABC):
         """As checkpoints and sweeps of that format decode, so that they go on scoring what they scored."""
         return self
 
+    def for_student(self) -> Self:
+        """The task as a distilled model learns it: the same candidates and classes, at the least cost."""
+        return self
+
     def tokenizer(self, folder: Path, max_length: int) -> WordTokenizer:
         return WordTokenizer(load_tokenizer(folder), max_length, self.segmenter)
 
     def load_networks(self, folders: Sequence[Path]) -> list[Network]:
         """One for each component, from `encoder_count` folders."""
+        from .network import Network, load_encoder
+
         encoders = [load_encoder(folder) for folder in folders]
         return [
             Network(encoder := encoders[number % len(encoders)], component.new_head(encoder.config))

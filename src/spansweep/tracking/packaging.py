@@ -11,7 +11,7 @@ from mlflow.models import ModelSignature
 from mlflow.types.schema import Array, ColSpec, DataType, Object, Property, Schema
 
 from ..serving.bundle import bundle_source
-from ..tasks.checkpoint import member_folders, read_task
+from ..tasks.checkpoint import is_compact, member_folders, read_task
 
 FORMAT = 1
 
@@ -23,7 +23,8 @@ def package_model(
     # MLflow asks for an input example, from which it would infer the schema that `_signature` leaves out.
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         source = Path(scratch, "source")
-        requirements = bundle_source(read_task(member_folders(checkpoint)[0]).name, source)
+        task = read_task(member_folders(checkpoint)[0]).name
+        requirements = bundle_source(task, source, compact=is_compact(checkpoint))
         mlflow.pyfunc.save_model(
             str(destination),
             python_model=str(source / "serving" / "pyfunc.py"),

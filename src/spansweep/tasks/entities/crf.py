@@ -5,7 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ...encoders.packing import NO_OUTPUT, Batch
+from ...encoders.packing import Batch
+from ...encoders.sequences import NO_OUTPUT
 from ..network import LinearHead
 
 # At the encoder's learning rate, the transitions would hardly move from where they start.
@@ -40,6 +41,9 @@ class CrfHead(LinearHead):
             return emissions
         before = _messages(emissions, self.transitions.T, batch, from_end=False)
         return before + emissions + _messages(emissions, self.transitions, batch, from_end=True)
+
+    def exported(self, vectors: Tensor, batch: Batch) -> tuple[Tensor, ...]:
+        return super().forward(vectors, batch), self.transitions
 
     def given_targets(self, logits: Tensor, targets: Tensor, batch: Batch) -> Tensor:
         """Each tag's logits given the gold tag before it. Their cross-entropies sum to the sequence's."""

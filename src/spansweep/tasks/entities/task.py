@@ -1,24 +1,27 @@
 """Tag each word from its first token."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
-from torch import Tensor, nn
-from transformers import AutoModelForTokenClassification
+from numpy.typing import ArrayLike
 
 from ...corpus.document import Document
 from ...corpus.segmenter import STANDARD, Segmenter
 from ...encoders.loading import load_model
 from ...encoders.tokens import WordTokenizer
-from ..network import Head, LinearHead, Network, head_parts
 from ..task import Component, Examples, Task
 from . import EntitySettings
-from .crf import CrfHead
+from .marginals import marginal_logits
 from .tags import tag_names, to_entities, to_tags
 from .viterbi import viterbi
+
+if TYPE_CHECKING:
+    from ..network import Head, Network
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +42,10 @@ class Entities(Task, Component, EntitySettings):
     def as_in_format_1(self) -> Self:
         return replace(self, decoding="greedy")
 
+    def for_student(self) -> Self:
+        """A student learns the field's marginals word by word, and so needs no field."""
+        return replace(self, crf=False)
+
     @property
     def components(self) -> Sequence[Component]:
         return [self]
@@ -54,6 +61,11 @@ class Entities(Task, Component, EntitySettings):
 
     def load_networks(self, folders: Sequence[Path]) -> list[Network]:
         """The head is transformers' own, so that transformers can load a checkpoint."""
+        from transformers import AutoModelForTokenClassification
+
+        from ..network import LinearHead, Network, head_parts
+        from .crf import CrfHead
+
         names = self.class_names
         model = load_model(
             AutoModelForTokenClassification,
@@ -69,12 +81,19 @@ class Entities(Task, Component, EntitySettings):
         ]
 
     def new_head(self, config: Any) -> Head:
+        from torch import nn
+
+        from ..network import LinearHead
+
         return LinearHead(config, nn.Dropout(0.1), nn.Linear(config.hidden_size, len(self.class_names)))
 
+    def window_logits(self, *outputs: np.ndarray) -> np.ndarray:
+        return marginal_logits(*outputs) if self.crf else outputs[0]
+
     def decode(
-        self, documents: Sequence[Document], examples: Examples, probabilities: Tensor
+        self, documents: Sequence[Document], examples: Examples, probabilities: ArrayLike
     ) -> list[Document]:
-        rows = probabilities.numpy()
+        rows = np.asarray(probabilities)
         tags = viterbi(rows, examples.bounds) if self.decoding == "viterbi" else rows.argmax(-1)
         found = to_entities(tags, rows[np.arange(len(tags)), tags], examples.words, self.types)
         return [Document(d.text, entities) for d, entities in zip(documents, found, strict=True)]

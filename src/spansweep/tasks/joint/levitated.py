@@ -4,24 +4,27 @@ A levitated pair of markers takes the positions of its object's first and last t
 itself, and nothing else sees it, so an object gets the same answer whichever others share the pass.
 """
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
-from torch import Tensor
+from numpy.typing import ArrayLike
 
 from ...corpus.document import Document
-from ...encoders.packing import Levitation
+from ...encoders.sequences import Levitation
 from ...encoders.tokens import WordTokenizer
-from ..network import CandidateHead, Head
 from ..relations.links import mirrored
 from ..relations.pairs import PairComponent
 from ..stream import Place, TokenStream, assemble
 from ..task import Examples
 from .spans import HEAD_LR_FACTOR
+
+if TYPE_CHECKING:
+    from ..network import Head
 
 # The head is told on which side of the subject an object lies, and how far, in so many doublings.
 _DISTANCES = 8
@@ -105,6 +108,8 @@ class LevitatedPairs(PairComponent):
             yield around, members
 
     def new_head(self, config: Any) -> Head:
+        from ..network import CandidateHead
+
         size = config.hidden_size
         return CandidateHead(
             size=size,
@@ -117,12 +122,13 @@ class LevitatedPairs(PairComponent):
         )
 
     def decode(
-        self, documents: Sequence[Document], examples: Examples, probabilities: Tensor
+        self, documents: Sequence[Document], examples: Examples, probabilities: ArrayLike
     ) -> list[Document]:
         """A pair's two passes vote on one answer."""
         mirror = [self.classes.index(mirrored(links)) for links in self.classes]
-        agreed = torch.zeros_like(probabilities)
-        agreed[::2] = (probabilities[::2] + probabilities[1::2, mirror]) / 2
+        table = np.asarray(probabilities)
+        agreed = np.zeros_like(table)
+        agreed[::2] = (table[::2] + table[1::2, mirror]) / 2
         return super().decode(documents, examples, agreed)
 
 

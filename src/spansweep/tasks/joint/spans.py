@@ -1,23 +1,29 @@
 """Classify every span of a few words from its first and last word, so that entities may nest."""
 
+from __future__ import annotations
+
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from torch import Tensor, nn
+from numpy.typing import ArrayLike
 
 from ...corpus.document import Document, Entity
 from ...corpus.segmenter import Segmenter
-from ...encoders.packing import counts_within
+from ...encoders.sequences import counts_within
 from ...encoders.tokens import WordTokenizer
 from ...encoders.windows import plan_windows
-from ..network import CandidateHead, Head
 from ..stream import Place, TokenStream, WordStream, assemble
 from ..task import Component, Examples
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
+
+    from ..network import Head
 
 # Each further word of width adds a candidate for every word, so the very longest entities are left out.
 _WITHIN_WIDTH = 0.998
@@ -108,6 +114,8 @@ class Spans(Component):
         return owned, windows
 
     def new_head(self, config: Any) -> Head:
+        from ..network import CandidateHead
+
         return CandidateHead(
             size=config.hidden_size,
             tokens=2,
@@ -123,10 +131,11 @@ class Spans(Component):
         return super().loss(logits, targets, cross_entropy) * self.width
 
     def decode(
-        self, documents: Sequence[Document], examples: Examples, probabilities: Tensor
+        self, documents: Sequence[Document], examples: Examples, probabilities: ArrayLike
     ) -> list[Document]:
         """The likeliest spans win. They may nest as types did in training, and never cross."""
-        confidence, classes = (each.numpy() for each in probabilities.max(-1))
+        table = np.asarray(probabilities)
+        confidence, classes = table.max(-1), table.argmax(-1)
         rows = np.flatnonzero(classes)
         rows = rows[np.argsort(-confidence[rows], kind="stable")]
         covering: dict[int, list[Entity]] = defaultdict(list)

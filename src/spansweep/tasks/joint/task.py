@@ -1,22 +1,25 @@
 """Find entities in raw text, and then the relations between them."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from ...corpus.document import Document
 from ...corpus.segmenter import STANDARD, Segmenter
-from ...encoders.forward import PACKED
 from ...errors import InputError
-from ..network import Network
 from ..relations.links import from_json, link_classes
 from ..relations.pairs import sentence_reach
 from ..task import Component, Task
 from . import JointSettings
 from .levitated import LevitatedPairs
 from .spans import Spans, nestings, widest_span
+
+if TYPE_CHECKING:
+    from ..network import Network
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +69,12 @@ class Joint(Task, JointSettings):
     def encoder_count(self) -> int:
         return self.encoders
 
+    def for_student(self) -> Self:
+        return replace(self, encoders=1)
+
     def load_networks(self, folders: Sequence[Path]) -> list[Network]:
+        from ...encoders.forward import PACKED
+
         networks = super().load_networks(folders)
         if (kind := networks[-1].pretrained.config.model_type) not in PACKED:
             raise InputError(

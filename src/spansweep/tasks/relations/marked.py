@@ -1,19 +1,22 @@
 """Classify a pair from its text with markers around both entities."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from torch import Tensor
+from numpy.typing import ArrayLike
 
 from ...corpus.document import UNTYPED, Document
 from ...encoders.tokens import WordTokenizer
-from ..network import CandidateHead, Head
 from ..stream import Place, TokenStream, assemble
 from ..task import Examples
-from .convolutions import Dpcnn, TextCnn
 from .pairs import PairComponent
+
+if TYPE_CHECKING:
+    from ..network import Head
 
 # This share of the training entities lose their type. The untyped markers learn from those, and then serve
 # for a caller's entity of another type or none.
@@ -76,13 +79,16 @@ class MarkedPairs(PairComponent):
         yield from dict.fromkeys(usable)
 
     def decode(
-        self, documents: Sequence[Document], examples: Examples, probabilities: Tensor
+        self, documents: Sequence[Document], examples: Examples, probabilities: ArrayLike
     ) -> list[Document]:
         """Given entities come back as certain, so that every model's answer has one shape."""
         given = [replace(d, entities=tuple(replace(e, score=1.0) for e in d.entities)) for d in documents]
         return super().decode(given, examples, probabilities)
 
     def new_head(self, config: Any) -> Head:
+        from ..network import CandidateHead
+        from .convolutions import Dpcnn, TextCnn
+
         if self.head != "markers":
             return {"textcnn": TextCnn, "dpcnn": Dpcnn}[self.head](config, len(self.classes))
         size = config.hidden_size

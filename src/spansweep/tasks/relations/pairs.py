@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
-from torch import Tensor
+from numpy.typing import ArrayLike
 
 from ...corpus.document import Document, Relation
 from ...corpus.segmenter import Segmenter
-from ...encoders.packing import Sequences
+from ...encoders.sequences import Sequences
 from ...errors import InputError
 from ..stream import Place, TokenStream, WordStream
 from ..task import IGNORE, Component, Examples
@@ -108,10 +108,10 @@ class PairComponent(Component):
         )
 
     def decode(
-        self, documents: Sequence[Document], examples: Examples, probabilities: Tensor
+        self, documents: Sequence[Document], examples: Examples, probabilities: ArrayLike
     ) -> list[Document]:
         found: list[dict[tuple[int, int, str], float]] = [{} for _ in documents]
-        table = probabilities.numpy()
+        table = np.asarray(probabilities)
         best = table.argmax(-1) if len(table) else np.zeros(0, int)
         for row in np.flatnonzero(best).tolist():
             text, first, second = examples.about[row].tolist()

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from torch import Tensor, nn
+import numpy as np
+from numpy.typing import ArrayLike
 
 from spansweep.corpus.document import Document
 from spansweep.corpus.segmenter import STANDARD, Segmenter
 from spansweep.encoders.tokens import WordTokenizer
 from spansweep.tasks.entities.tags import to_entities, to_tags
-from spansweep.tasks.network import Head, LinearHead
 from spansweep.tasks.task import Component, Examples, Task
 from spansweep_example.io_tags import IoSettings
+
+if TYPE_CHECKING:
+    from spansweep.tasks.network import Head
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +41,11 @@ class IoTags(Task, Component, IoSettings):
         return ["O", *self.types]
 
     def new_head(self, config: Any) -> Head:
+        # Imported here, so that a compact copy of the model can run this file with no torch.
+        from torch import nn
+
+        from spansweep.tasks.network import LinearHead
+
         return LinearHead(config, nn.Dropout(0.1), nn.Linear(config.hidden_size, len(self.class_names)))
 
     def encode(self, documents: Sequence[Document], tokenizer: WordTokenizer) -> Examples:
@@ -47,9 +55,9 @@ class IoTags(Task, Component, IoSettings):
         return Examples(sequences=sequences, words=words, bounds=words.bounds, targets=targets)
 
     def decode(
-        self, documents: Sequence[Document], examples: Examples, probabilities: Tensor
+        self, documents: Sequence[Document], examples: Examples, probabilities: ArrayLike
     ) -> list[Document]:
-        rows = probabilities.numpy()
+        rows = np.asarray(probabilities)
         classes = (rows[:, 1:].argmax(-1) + 1) * (1 - rows[:, 0] > self.threshold)
         found = to_entities(2 * classes, rows[:, 1:].max(-1), examples.words, self.types)
         return [Document(each.text, entities) for each, entities in zip(documents, found, strict=True)]
