@@ -10,3 +10,4 @@ offsets: null
 trim: false
 symmetric: null
 auxiliary: null
+unlabelled: null

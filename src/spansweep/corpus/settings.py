@@ -32,6 +32,9 @@ class DataSettings:
     trim: bool = setting(False, "Moves the edges of entities past white space.")
     symmetric: str | list[str] | None = setting(None, "The relation types that hold either way round.")
     auxiliary: str | list[str] | None = setting(None, "Another labelled corpus that trains the same encoder.")
+    unlabelled: str | list[str] | None = setting(
+        None, "Text for `compress.student` to learn from: a text a line, or what `ingest` writes."
+    )
 
     def __post_init__(self) -> None:
         require(len(as_list(self.columns)) != 1, "data.columns", "[WORDS,TAGS]", self.columns)
