@@ -109,7 +109,7 @@ def _quieted() -> Iterator[None]:
 
 
 def _show_progress_bars() -> None:
-    if "transformers" in sys.modules and "HF_HUB_DISABLE_PROGRESS_BARS" not in os.environ:
+    if sys.modules.get("transformers") and "HF_HUB_DISABLE_PROGRESS_BARS" not in os.environ:
         sys.modules["transformers"].logging.enable_progress_bar()
 
 
