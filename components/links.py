@@ -27,10 +27,11 @@ def version_url(location: Location, name: str, version: int) -> str:
     return _url(location, f"models/{quote(name, safe='')}/versions/{version}")
 
 
-def show(summary: dsl.Markdown, text: str, url: str) -> None:
+def show(summary: dsl.Markdown, text: str, url: str | None = None) -> None:
     # A name or a reason may hold anything, and must stay text.
     plain = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
-    Path(summary.path).write_text(f"{plain}\n\n[Open in MLflow](<{url}>)\n", encoding="utf-8")
+    link = f"\n[Open in MLflow](<{url}>)\n" if url else ""
+    Path(summary.path).write_text(f"{plain}\n{link}", encoding="utf-8")
 
 
 def _url(location: Location, page: str) -> str:

@@ -18,6 +18,10 @@ def prepare(
     with step(settings) as (config, location):
         # Refused now, and not by the last step hours later.
         location.model_name(config.registry.name, config.task.name)
+        if config.compress.is_wanted:
+            from spansweep.stages.compress import check_request
+
+            check_request(config)
         prepared = spansweep.prepare(config=config)
         url = links.datasets_url(location)
         save(dataset, prepared.to_json(), dataset_id=prepared.dataset_id, mlflow=url)

@@ -39,7 +39,9 @@ def run_pipeline(config: Config) -> dict[str, Any]:
             outputs = search(image="spansweep", settings=pack(config)).outputs
         except RuntimeError as error:
             raise RunError(f"a step failed on every attempt, last with: {log.last_line}") from error
-        return {stage: json.loads(Path(outputs[stage].path).read_text()) for stage in Results._fields}
+        results = {stage: json.loads(Path(outputs[stage].path).read_text()) for stage in Results._fields}
+        # A step that had nothing to do leaves an empty result.
+        return {stage: result for stage, result in results.items() if result}
 
 
 class _StepLog(io.StringIO):

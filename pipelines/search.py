@@ -1,10 +1,11 @@
-"""The pipeline: prepare, sweep, select, promote."""
+"""The pipeline: prepare, sweep, select, promote and, if asked, compress."""
 
 from pathlib import Path
 from typing import NamedTuple
 
 from kfp import compiler, dsl, kubernetes
 
+from ..components.compress import compress
 from ..components.prepare import prepare
 from ..components.promote import promote
 from ..components.select import select
@@ -33,6 +34,7 @@ class Results(NamedTuple):
     sweep: dsl.Artifact
     select: dsl.Model
     promote: dsl.Model
+    compress: dsl.Model
 
 
 def _in_pod(task: dsl.PipelineTask, image: str, *, cores: str, memory: str, retries: int) -> None:
@@ -69,18 +71,21 @@ def search(image: str, settings: str) -> Results:
     )
     selected = select(settings=settings, trials=swept.outputs["trials"])
     promoted = promote(settings=settings, winner=selected.outputs["winner"])
+    compressed = compress(settings=settings, decision=promoted.outputs["decision"])
 
     # Trials train on Ray's nodes. These pods read data, wait, and score on CPUs.
     _in_pod(prepared, image, cores="1", memory="4Gi", retries=2)
     _in_pod(swept, image, cores="1", memory="4Gi", retries=5)
     _in_pod(selected, image, cores="2", memory="6Gi", retries=2)
     _in_pod(promoted, image, cores="2", memory="8Gi", retries=2)
+    _in_pod(compressed, image, cores="2", memory="8Gi", retries=2)
     kubernetes.use_secret_as_env(swept, _RAY_SECRET, {"auth_token": "RAY_AUTH_TOKEN"}, optional=True)
     return Results(
         prepared.outputs["dataset"],
         swept.outputs["trials"],
         selected.outputs["winner"],
         promoted.outputs["decision"],
+        compressed.outputs["compact"],
     )
 
 

@@ -51,7 +51,7 @@ def cluster_config(overrides: Sequence[str], folder: Path | None) -> Config:
         raise InputError("a cluster's store is shared, so give registry.name=NAME")
     if not config.data.train:
         raise InputError("data.train is not set; give s3://BUCKET/KEY, or try experiment=demo")
-    for split in (*SPLITS, AUXILIARY):
+    for split in (*SPLITS, AUXILIARY, "unlabelled"):
         names = getattr(config.data, split)
         for name in [names] if isinstance(names, str) and not names.startswith("[") else as_list(names):
             if name.startswith(remote.WEB_PREFIXES):
@@ -63,6 +63,8 @@ def cluster_config(overrides: Sequence[str], folder: Path | None) -> Config:
     for encoder in config.encoders:
         if Path(encoder.name).is_dir():
             raise InputError(f"model.name={encoder.name}: pods cannot read this machine's folders")
+    if (student := config.compress.student) and Path(student).is_dir():
+        raise InputError(f"compress.student={student}: pods cannot read this machine's folders")
     return config
 
 

@@ -5,9 +5,8 @@ Each function imports torch and transformers itself, since a compact model runs 
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -107,7 +106,7 @@ def first_position(base: Any) -> int:
 
 def silence_transformers() -> None:
     """Turn off the load reports and progress bars. `load_model` checks what those reports say."""
-    if find_spec("transformers"):
+    with suppress(ImportError):
         import transformers
 
         transformers.logging.set_verbosity_error()

@@ -1,6 +1,8 @@
 """A checkpoint to a compact model: its encoders traced to ONNX and quantised, and its heads as they are."""
 
 import logging
+import subprocess
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,10 +22,25 @@ from ..encoders.sequences import Sequences
 from ..errors import InputError, first_line
 from ..tasks.checkpoint import Checkpoint, member_folders, save_ensemble, write_task
 from ..tasks.network import Head, encoders_of
+from ..tasks.settings import own_tasks, task_package
 from .compact import window_inputs
 
 _OPSET = 17
 _ENCODER_INPUTS = ("ids", "picked", "positions", "owners")
+
+
+def require_torch_free(task: str) -> None:
+    """A task from another package may import torch at its top. Only a new process can show that."""
+    if task in own_tasks():
+        return
+    module = f"{task_package(task)}.task"
+    code = "import sys; sys.path[:] = sys.argv[2:]; sys.modules.update(torch=None, transformers=None); "
+    command = [sys.executable, "-c", code + "__import__(sys.argv[1])", module, *sys.path]
+    if subprocess.run(command, capture_output=True).returncode:
+        raise InputError(
+            f"task={task} cannot be compressed, since {module} does not import without torch and "
+            "transformers; import them inside new_head, and decode from np.asarray(probabilities)"
+        )
 
 
 def export(checkpoint: Path, sample: Sequence[Document], folder: Path, *, int8: bool = True) -> None:

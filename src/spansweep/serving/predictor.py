@@ -1,7 +1,6 @@
 """Run a checkpoint on raw text."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -58,9 +57,12 @@ class Predictor:
 
 
 def _load_torch(folders: Sequence[Path], name: str) -> tuple[Any, list[Any]]:
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise InputError("this model needs torch and transformers; install them, or use its compact copy")
-    from ..encoders.device import choose_device
+    try:
+        from ..encoders.device import choose_device
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"this model needs {error.name}; install it, or use the model's compact copy"
+        ) from None
 
     device, members = choose_device(name), [Checkpoint.load(folder) for folder in folders]
     for member in members:
