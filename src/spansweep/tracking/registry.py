@@ -16,6 +16,7 @@ from mlflow.exceptions import MlflowException
 
 from ..corpus.document import Document, Entity, Relation
 from ..errors import InputError, check_format, first_line
+from .compact import copy_follows, refuse_copies
 from .location import Location
 from .locks import model_lock
 from .store import Store, is_missing
@@ -69,9 +70,10 @@ class RegisteredModel:
     def __init__(self, store: Store, name: str) -> None:
         self.store, self._client, self.name = store, store.client, name
 
-    def create(self) -> None:
+    def create(self, tags: Mapping[str, str] = {}) -> None:
+        refuse_copies(self, "promote")
         try:
-            self._client.create_registered_model(self.name, {"spansweep.format": str(FORMAT)})
+            self._client.create_registered_model(self.name, {"spansweep.format": str(FORMAT), **tags})
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
@@ -198,7 +200,8 @@ class RegisteredModel:
         stack = self.earlier_champions() + ([present] if present and remember else [])
         # In this order, an interruption leaves a stack that is right for whichever version has the alias.
         self._client.set_registered_model_tag(self.name, "earlier_champions", json.dumps(stack))
-        self._client.set_registered_model_alias(self.name, "champion", str(version))
+        with copy_follows(self, version):
+            self._client.set_registered_model_alias(self.name, "champion", str(version))
         if self.alias("challenger") == version:
             self._client.delete_registered_model_alias(self.name, "challenger")
 
