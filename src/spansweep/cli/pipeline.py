@@ -9,6 +9,7 @@ import typer
 
 from ..errors import InputError
 from . import printing
+from .compress import describe_compressed
 from .decisions import describe_promoted, describe_selected
 from .options import ConfigDir, Json, Overrides, load_config, open_store
 
@@ -44,6 +45,8 @@ def run(overrides: Overrides = None, config_dir: ConfigDir = None, as_json: Json
     out.show(result["select"], describe_selected)
     store = open_store(config)
     out.show(result["promote"], partial(describe_promoted, store=store.location.shown))
+    if "compress" in result:
+        out.show(result["compress"], describe_compressed)
     out.show_report(log_report(store, result["sweep"]["sweep_id"]))
     out.finish(result)
 

@@ -8,6 +8,7 @@ from rich.console import RenderableType
 
 from ..errors import InputError
 from . import printing, printing_files
+from .compress import describe_compressed
 from .decisions import describe_promoted, describe_selected
 from .options import ConfigDir, Json, Overrides, find_store, open_store
 
@@ -112,6 +113,7 @@ def _show(out: printing.Output, result: Result) -> None:
     describe: dict[type, printing.Describe] = {
         results.PrepareResult: _describe_prepared,
         results.SweepResult: printing.swept,
+        results.CompressResult: describe_compressed,
         results.SelectResult: describe_selected,
     }
     if isinstance(result, results.PromoteResult):
