@@ -13,6 +13,7 @@ __all__ = [
     "InputError",
     "Relation",
     "RunError",
+    "compress",
     "load",
     "plan",
     "prepare",
@@ -23,7 +24,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from .api import load, plan, prepare, promote, run, select, sweep
+    from .api import compress, load, plan, prepare, promote, run, select, sweep
     from .corpus.document import Document, Entity, Relation
     from .errors import InputError, RunError
 else:

@@ -28,7 +28,16 @@ from .corpus.document import Document
 from .display import SweepProgress
 from .errors import InputError
 from .process import handling, quiet_libraries, stop_signals
-from .results import PlanResult, PrepareResult, PromoteResult, Result, RunResult, SelectResult, SweepResult
+from .results import (
+    CompressResult,
+    PlanResult,
+    PrepareResult,
+    PromoteResult,
+    Result,
+    RunResult,
+    SelectResult,
+    SweepResult,
+)
 from .tracking.location import Location
 from .tracking.mlflow_internals import explained_errors
 
@@ -36,6 +45,8 @@ if TYPE_CHECKING:
     from .tracking.store import Store
 
 Folder = str | os.PathLike[str]
+
+_COMPRESS_KEYS = ("data.unlabelled", "data.encoding", "seed", "train.device", "tracking.uri")
 
 _log = logging.getLogger(__name__)
 
@@ -75,6 +86,10 @@ def run(
     """
     request = _Request.of(overrides, store, config_dir).with_data(train, validation, test)
     request.location.model_name(request.config.registry.name, request.config.task.name)
+    if request.config.compress.is_wanted:
+        from .stages.compress import check_request
+
+        check_request(request.config)
     on_result(prepared := request.prepare())
     on_result(swept := request.sweep(prepared.dataset_id, SweepProgress(shown=progress)))
     from .stages import select as stage
@@ -83,7 +98,10 @@ def run(
     on_result(selected)
     on_result(promoted := promote(swept.sweep_id, store=request.location.uri))
     selected = replace(selected, report=promoted.report)
-    return RunResult(prepare=prepared, sweep=swept, select=selected, promote=promoted)
+    compressed = None
+    if request.config.compress.is_wanted and promoted.promoted:
+        on_result(compressed := compress(promoted.name, store=request.location.uri, config=request.config))
+    return RunResult(prepare=prepared, sweep=swept, select=selected, promote=promoted, compress=compressed)
 
 
 @_public_call()
@@ -188,6 +206,33 @@ def promote(
 
     decision = stage.promote(opened, sweep_id, force=force, config=config)
     return PromoteResult(**vars(decision), store=opened.location.shown, report=log_report(opened, sweep_id))
+
+
+@_public_call()
+def compress(
+    name: str,
+    *overrides: str,
+    store: Folder | None = None,
+    config_dir: Folder | None = None,
+    config: Config | None = None,
+) -> CompressResult:
+    """Copy a champion into int8 on ONNX Runtime, and register it as NAME-compact if it passes the gate.
+
+    With `compress.student=` it is distilled first. A copy that the gate declines is no error.
+    """
+    for key in (override.partition("=")[0] for override in _checked(overrides)):
+        if key.partition(".")[0] not in ("compress", "gate") and key not in _COMPRESS_KEYS:
+            raise InputError(f"compress takes compress.*, gate.* and {', '.join(_COMPRESS_KEYS)}, not {key}")
+    request = _Request.of(overrides, store, config_dir, config)
+    if not config and request.config.data.unlabelled and not request.config.compress.student:
+        raise InputError("data.unlabelled is for a student; add compress.student=minilm or the like")
+    opened = _open(request.location)
+    from .stages import compress as stage
+
+    base = config or replace(request.config, gate=stage.champion_gate(opened, name))
+    return CompressResult(
+        **vars(stage.compress(opened, name, _Request.of(overrides, store, config_dir, base).config))
+    )
 
 
 class Model:

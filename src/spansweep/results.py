@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from .selection.compact.results import Compression
 from .selection.results import Decision, Selection
 from .tracking.records import TrialRecord
 
@@ -102,13 +103,19 @@ class PromoteResult(Decision, Result):
 
 
 @dataclass(frozen=True, kw_only=True)
+class CompressResult(Compression, Result):
+    """The verdict on a champion's compact copy, with both models' F1, speed and size."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class RunResult(Result):
-    """The result of each stage of `run`."""
+    """The result of each stage of `run`. `compress` needs that setting and a new champion."""
 
     prepare: PrepareResult
     sweep: SweepResult
     select: SelectResult
     promote: PromoteResult
+    compress: CompressResult | None = None
 
     @property
     def trials(self) -> pd.DataFrame:
@@ -119,4 +126,4 @@ class RunResult(Result):
         return self.promote.report
 
     def to_json(self) -> dict[str, Any]:
-        return {stage: result.to_json() for stage, result in vars(self).items()}
+        return {stage: result.to_json() for stage, result in vars(self).items() if result}

@@ -13,7 +13,7 @@ from ..errors import InputError, RunError
 from ..process import handling, quiet_libraries, stop_signals
 from ..tracking.location import without_passwords
 from ..tracking.mlflow_internals import explained_errors
-from . import analyze, cluster, decisions, files, ingest, label, pipeline, predict, stages
+from . import analyze, cluster, compress, decisions, files, ingest, label, pipeline, predict, stages
 from .streams import outlive_readers
 
 app = typer.Typer(
@@ -25,7 +25,7 @@ app = typer.Typer(
     context_settings={"max_content_width": 120},
 )
 app.add_typer(stages.app)
-for commands in (decisions, ingest, predict, files, analyze, cluster):
+for commands in (decisions, compress, ingest, predict, files, analyze, cluster):
     app.add_typer(commands.app)
 app.add_typer(label.app, name="label", help="Pre-label passages, and choose which to label next.")
 app.add_typer(pipeline.app, name="pipeline", help="Compile, run or submit the Kubeflow pipeline.")

@@ -20,7 +20,7 @@ from .schema import Config, check_config, flatten, is_key, unknown_key, usual_ke
 
 BUNDLED = Path(__file__).parents[1] / "conf"
 # Hydra's grammar rejects ordinary paths such as `données (1).conll`, so these values are taken as typed.
-_VERBATIM = ("data.", "model.", "registry.", "tracking.")
+_VERBATIM = ("data.", "model.", "registry.", "tracking.", "compress.student")
 
 OmegaConf.register_new_resolver("bundled", lambda name: str(BUNDLED / name), replace=True)
 

@@ -1,7 +1,7 @@
 """The typed schema that conf/ fills."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, is_dataclass, replace
+from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from typing import Any
 
 from pydantic import InstanceOf, TypeAdapter, ValidationError
@@ -15,6 +15,7 @@ from ..search.axes import validation_error
 from ..search.finalists import FinalistSettings
 from ..search.method import SearchSettings
 from ..search.space import Space
+from ..selection.compact.settings import CompressSettings
 from ..selection.settings import GateSettings, SelectSettings
 from ..setting import Setting, check_limits, setting, settings_of
 from ..tasks.settings import TaskSettings, task_packages, task_spec
@@ -45,6 +46,7 @@ class Config:
     finalists: FinalistSettings
     checkpoints: CheckpointSettings
     registry: RegistrySettings
+    compress: CompressSettings = field(default_factory=CompressSettings)
 
     def __post_init__(self) -> None:
         check_limits(self, "")
@@ -108,7 +110,9 @@ def check_config(given: Mapping[str, Any], presets: Callable[[str], str] = str) 
         if axes[name] not in (None, [None]):
             raise InputError(f"{usual_key(f'task.{name}')} has no meaning for task={task.name}")
     space = Space.parse(axes, task.spec, lambda name: presets(str(name)) if name else model.name)
-    return _validated(Config, values | {"space": space})
+    config = _validated(Config, values | {"space": space})
+    student = config.compress.student
+    return replace(config, compress=replace(config.compress, student=presets(student))) if student else config
 
 
 def usual_key(key: str) -> str:
