@@ -3,6 +3,7 @@
 import copy
 import json
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -16,7 +17,9 @@ from pathlib import Path
 import pytest
 import requests
 import yaml
+from typer.main import get_command
 
+from spansweep.cli.main import app
 from spansweep.pipelines.search import compile_pipeline
 from tests.cluster.service import HOST, Service, free_port
 
@@ -137,6 +140,43 @@ def test_every_manifest_and_every_pod_passes_a_server_side_dry_run(kubectl, mani
     assert result.stdout.count("(server dry run)") == len(objects)
 
 
+@pytest.fixture(scope="module")
+def predictor():
+    built = run(program("kustomize"), "build", ROOT / "infra" / "kserve").stdout
+    [service] = yaml.safe_load_all(built)
+    return service["spec"]["predictor"]
+
+
+def serving_pod(predictor):
+    """A predictor is a pod's spec, beside a few keys of KServe's own."""
+    spec = copy.deepcopy(predictor)
+    metadata = {"name": "serving", "labels": spec.pop("labels"), "annotations": spec.pop("annotations")}
+    for key in ("minReplicas", "maxReplicas", "scaleMetric", "scaleTarget"):
+        del spec[key]
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+
+
+def test_the_inference_services_pod_passes_a_server_side_dry_run(kubectl, predictor):
+    """No package holds KServe's schema, so the API server does not see the InferenceService itself."""
+    result = dry_run(kubectl, [serving_pod(predictor)])
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_inference_service_starts_the_server_on_the_port_that_it_probes(predictor, manifests):
+    [container] = predictor["containers"]
+    assert container["image"].startswith("registry.example.com/spansweep-serve:")
+    entrypoint = json.loads(re.findall(r"^ENTRYPOINT (.*)", (ROOT / "Dockerfile.serve").read_text(), re.M)[0])
+    command = get_command(app).commands[entrypoint[1]]
+    options = command.make_context("serve", [*entrypoint[2:], *container["args"]]).params
+    probes = [container[f"{kind}Probe"]["httpGet"] for kind in ("startup", "readiness", "liveness")]
+    ports = {container["ports"][0]["containerPort"], *(probe["port"] for probe in probes)}
+    assert (options["host"], {options["port"]}) == ("0.0.0.0", ports)
+    assert options["workers"] * options["threads"] == int(container["resources"]["requests"]["cpu"])
+    held = {each["metadata"]["name"]: each["data"] for each in of_kind(manifests, "ConfigMap")}
+    [wanted] = (each["valueFrom"]["configMapKeyRef"] for each in container["env"] if "valueFrom" in each)
+    assert wanted["key"] in held[wanted["name"]]
+
+
 def test_the_dry_run_refuses_a_misspelt_field_and_a_pod_that_runs_as_root(kubectl, manifests):
     [ray], pod = copy.deepcopy(of_kind(manifests, "RayCluster")), pods(manifests)["worker"]
     ray["spec"]["authOptions"]["secretNam"] = "a"
@@ -169,11 +209,11 @@ def test_the_pipeline_finds_its_addresses_and_credentials(manifests, sweep_step)
     assert missing == {"HF_TOKEN", "MLFLOW_TRACKING_TOKEN"}
 
 
-def test_the_network_policies_admit_only_the_callers_that_are_needed(manifests, sweep_step):
+def test_the_network_policies_admit_only_the_callers_that_are_needed(manifests, sweep_step, predictor):
     labels = {
         name.removeprefix("spansweep-"): pod["metadata"]["labels"] for name, pod in pods(manifests).items()
     }
-    labels |= {"step": sweep_step["podMetadata"]["labels"], "stranger": {}}
+    labels |= {"step": sweep_step["podMetadata"]["labels"], "serving": predictor["labels"], "stranger": {}}
 
     def chosen(peer):
         return {name for name in labels if peer["podSelector"]["matchLabels"].items() <= labels[name].items()}
@@ -184,13 +224,13 @@ def test_the_network_policies_admit_only_the_callers_that_are_needed(manifests, 
         for server in chosen(policy["spec"])
         for rule in policy["spec"]["ingress"]
     }
-    ray = {"head", "worker"}
+    ray, clients = {"head", "worker"}, {"step", "serving"}
     assert callers == {
         ("postgres", 5432): {"mlflow"},
-        ("s3", 8333): {"mlflow", "step", *ray},
-        ("mlflow", 5000): {"step", *ray},
+        ("s3", 8333): {"mlflow", *clients, *ray},
+        ("mlflow", 5000): {*clients, *ray},
         **{(node, "any"): ray for node in ray},
-        **{(node, 8265): {"step", *ray} for node in ray},
+        **{(node, 8265): {*clients, *ray} for node in ray},
     }
 
 
