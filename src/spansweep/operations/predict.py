@@ -79,6 +79,9 @@ class LoadedService:
     """Answers requests as a registered model does. A packaged model runs the code that it carries."""
 
     def __init__(self, folder: Path, device: str | None = None) -> None:
+        # A worker imports NumPy only once it has set its number of threads.
+        from ..tasks.checkpoint import is_compact, member_folders, read_task
+
         self._input_error: type[Exception] = InputError
         with self._own_errors():
             if (folder / model_folder.MANIFEST).exists() or not folder.is_dir():
@@ -86,12 +89,10 @@ class LoadedService:
                 package, checkpoint = _import_source(packaged.source), packaged.checkpoint
                 config, self.entities_given = packaged.config, packaged.entities_given
             else:
-                from ..tasks.checkpoint import member_folders, read_task
-
                 package, checkpoint, config = "spansweep", folder, {"device": "auto"}
                 self.entities_given = read_task(member_folders(folder)[0]).measure.entities_given
             # A compact model runs where there is no transformers to silence.
-            if not any(checkpoint.rglob("*.onnx")):
+            if not is_compact(checkpoint):
                 from ..encoders.loading import silence_transformers
 
                 silence_transformers()
