@@ -1,18 +1,17 @@
-"""What `predict` writes: JSON lines, a table of entities, a highlighted page or a risk register."""
+"""What `predict` writes for people: a table of entities, a highlighted page or a risk register."""
 
 import hashlib
-import json
-import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, repeat
 from pathlib import Path
 from typing import Any
 
 from ..corpus.document import Document, Entity
 from ..formats.passages import Source, whole_file
+from ..formats.predictions import OWN_COLUMNS, cell_text
 from ..report.blocks import Table
 from ..report.direction import last_direction
 from ..wording import counted
@@ -21,16 +20,11 @@ from .labeling.taxonomy import Taxonomy
 from .register import Prediction, Register, mention
 
 _PAGE = (".html", ".htm")
-OUTPUT_SUFFIXES = (".jsonl", ".csv", *_PAGE)
+OUTPUT_SUFFIXES = (".csv", *_PAGE)
 REGISTER_SUFFIXES = (".csv", *_PAGE)
 _HEADINGS = ("file", "page", "row", "type", "entity", "score", "relations", "start", "end", "text")
 # A cell in Excel holds 32,767 characters, and a line of a text file may be a whole book.
 _CONTEXT = 1000
-
-
-def print_predictions(inputs: Iterable[InputText]) -> None:
-    for each in inputs:
-        sys.stdout.buffer.write(_line(each).encode(errors="backslashreplace"))
 
 
 def write_predictions(
@@ -42,51 +36,56 @@ def write_predictions(
     model: str = "",
     left_out: Callable[[], Iterable[str]] = tuple,
 ) -> dict[str, Any]:
-    """Every file is written, or none. JSON lines alone take no more memory for more texts.
+    """Every file is written, or none. With no file to write, it only counts, in flat memory.
 
     A page names the `model`, and lists what `left_out` says of unread files once all `inputs` are read.
     """
     kept: list[Prediction] = []
+    lines: list[Mapping[str, Any]] = []
     texts, relations, types = 0, 0, Counter[str]()
     with ExitStack() as stack:
         files = {path: stack.enter_context(whole_file(path)) for path in (*outputs, *registers)}
-        streams = [files.pop(path) for path in outputs if path.suffix.lower() == ".jsonl"]
         for each in inputs:
             document = each.document
             texts += 1
             relations += len(document.relations)
             types.update(entity.type for entity in document.entities)
-            for stream in streams:
-                stream.write(_line(each))
             if files and document.text.strip():
                 own = Source(file=document.file, row=document.item or document.line)
                 kept.append(Prediction(document, each.source or own))
+                lines.append({k: v for k, v in each.columns.items() if not (k == "source" and each.source)})
         register = Register(kept, taxonomy) if registers else None
         for path, file in files.items():
             summary = register if path in registers else None
             if path.suffix.lower() in _PAGE:
                 file.write(highlighted_page(kept, summary, model=model, left_out=list(left_out())))
             else:
-                file.write((summary.table() if summary else entities_table(kept)).csv().decode())
+                file.write((summary.table() if summary else entities_table(kept, lines)).csv().decode())
     risks = Counter(risk.by_model for risk in register.risks) if register else None
     return {"texts": texts, "types": types, "relations": relations, "risks_by_model": risks}
 
 
-def _line(text: InputText) -> str:
-    source = {"source": text.source.to_json()} if text.source else {}
-    return json.dumps(text.document.to_json() | source, ensure_ascii=False) + "\n"
-
-
-def entities_table(predictions: Iterable[Prediction]) -> Table:
+def entities_table(predictions: Sequence[Prediction], outputs: Sequence[Mapping[str, Any]] = ()) -> Table:
+    """`outputs` are the texts' JSON lines, which have their ids, kept columns and marks for review."""
+    kept = list(dict.fromkeys(name for each in outputs for name in each if name not in OWN_COLUMNS))
+    reviewed = any("review" in entity for each in outputs for entity in each["entities"])
     rows = []
-    for document, source in predictions:
+    for (document, source), output in zip(predictions, outputs or repeat({}), strict=False):
         names = [mention(document, entity) for entity in document.entities]
         for index, entity in enumerate(document.entities):
             links = "; ".join(f"{r.type}: {names[r.tail]}" for r in document.relations if r.head == index)
             context = document.text[max(0, entity.start - _CONTEXT) : entity.end + _CONTEXT]
             found = entity.type, names[index], entity.score and round(entity.score, 4), links
             rows.append([source.name, source.page, source.row, *found, entity.start, entity.end, context])
-    return Table(name="entities", title="Entities", columns=_HEADINGS, rows=rows)
+            if reviewed:
+                # A row also lists the relations that start at its entity.
+                labels = [output["entities"][index], *(r for r in output["relations"] if r["head"] == index)]
+                rows[-1].append(any(label["review"] for label in labels))
+            values = map(output.get, kept)
+            rows[-1] += (each if isinstance(each, int | float) else cell_text(each) for each in values)
+    own = (*_HEADINGS, *["review"] * reviewed)
+    columns = (*own, *(f"input_{name}" if name in own else name for name in kept))
+    return Table(name="entities", title="Entities", columns=columns, rows=rows)
 
 
 def highlighted_page(
