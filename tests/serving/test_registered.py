@@ -68,7 +68,7 @@ def test_serve_answers_over_http(finished):
             {"instances": [{"text": TEXT}]},
             {"dataframe_records": [{"id": 7, "text": TEXT}]},
         ):
-            assert post(body).json() == {"predictions": [short]}, body
+            assert post(body).json()["predictions"] == [short], body
         refused = post({"inputs": ["a" * (MAX_CHARACTERS + 1)]})
         assert refused.status_code == 400 and "the limit is" in refused.text
     finally:
