@@ -116,7 +116,7 @@ def predict(
         raise InputError(f"--output {remote}: only with cluster=ray can the output be an address")
     outputs, registers = list(map(Path, output_names or ())), registers or []
     written = [*outputs, *registers]
-    _check_suffixes("--output", outputs, list(dict.fromkeys([*SUFFIXES, *OUTPUT_SUFFIXES])))
+    _check_suffixes("--output", outputs, (*SUFFIXES, *OUTPUT_SUFFIXES))
     _check_suffixes("--register", registers, REGISTER_SUFFIXES)
     if len({path.resolve() for path in written}) < len(written):
         raise InputError("--output and --register name the same file twice")
@@ -148,9 +148,8 @@ def predict(
             _good(rows, lambda done: show and show(done, inputs.expected_rows)),
             writers if written else [JsonLinesWriter(sys.stdout.buffer)],
         )
-        result = write_predictions(
-            texts, [path for path in outputs if path not in of_rows], registers, taxonomy
-        )
+        others = [path for path in outputs if path not in of_rows]
+        result = write_predictions(texts, others, registers, taxonomy, model=model, left_out=unread)
     for line in chain(unread(), _predicted(result, written, taxonomy) if written else ()):
         printing.say(line)
 

@@ -16,7 +16,7 @@ from .passages import whole_file
 from .streaming import InputText
 
 SUFFIXES = (".jsonl", ".parquet")
-_OWN = ("text", "entities", "relations", "warning")
+OWN_COLUMNS = ("text", "entities", "relations", "warning")
 _GROUP_ROWS = 8192
 
 
@@ -54,7 +54,7 @@ class KeptColumns:
     def _names(self, columns: Mapping[str, Any]) -> dict[str, str]:
         """The input's name of each kept column, by its name in the output."""
         wanted = ("id", *(columns if self.everything else self.names))
-        return {f"input_{name}" if name in _OWN else name: name for name in wanted if name in columns}
+        return {f"input_{name}" if name in OWN_COLUMNS else name: name for name in wanted if name in columns}
 
 
 def _holds_sources(types: Mapping[str, Any]) -> bool:
@@ -111,7 +111,7 @@ class ParquetWriter:
 
     def write(self, row: InputText) -> None:
         for name in row.columns:
-            if name not in _OWN:
+            if name not in OWN_COLUMNS:
                 self._declared.setdefault(name, set()).add(row.types.get(name))
         self._rows.append(row.columns)
         self._characters += len(row.document.text)

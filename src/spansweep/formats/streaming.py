@@ -134,6 +134,9 @@ class TextReader:
         if len(sample.data) == _HEAD_BYTES:
             text = text[: text.rfind("\n") + 1]
         is_named_json = sample.suffix in _LINE_SUFFIXES and self._hints.format != "text"
+        # A damaged line spoils only its record. UTF-16 has NUL bytes throughout.
+        if is_named_json and text.count("\0") < len(text) / 10:
+            text = text.replace("\0", "\ufffd")
         # `reading` says what is wrong with a file that is empty, binary or in another encoding.
         if not text.strip() or "\0" in text or (not is_named_json and not _decodes(sample)):
             return None
@@ -155,7 +158,7 @@ class TextReader:
             first = list(islice(_json_lines(head, io.StringIO(text, None)), HEAD_LINES))
             records = [each for each in first if isinstance(each, tuple) and isinstance(each[2], dict)]
             # JSON that is laid out in another way has few lines that are whole records.
-            is_lines = len(records) >= (1 if is_named_json else len(first) / 2) and len(first) > 1
+            is_lines = len(first) > 1 and (len(records) >= len(first) / 2 or first[0] in records)
             if is_lines and text.lstrip()[0] != "[" and self._is_plain(head, records):
                 return self._texts(head, _json_lines(head, lines()))
             return None
@@ -276,6 +279,9 @@ def record_text(
 ) -> Row:
     line, item, record = placed
     read = record
+    # Where this key is null, another that may hold a text must not stand in for it.
+    if isinstance(record, dict) and not source.hints.columns and not isinstance(record.get("text", []), list):
+        column = column or "text"
     if column and isinstance(record, dict):
         if not isinstance(record.get(column), str):
             fault = fields.wrong(record, column, "the record", "a string")
@@ -360,11 +366,11 @@ def _table_rows(source: SourceFile, reader: Any, top: int, keys: list[str]) -> I
             if (cells := next(reader, None)) is None:
                 return
             # Files joined end to end repeat their header.
-            if not any(cells) or [cell.lstrip("\ufeff") for cell in cells] == header:
+            if not "".join(cells).strip() or [cell.lstrip("\ufeff") for cell in cells] == header:
                 continue
-            if any(cells[len(keys) :]):
+            if any(cells[len(keys) :]) or len(cells) <= keys.index("text"):
                 raise Fault(
-                    f"expected {len(keys)} columns, found {len(cells)}; is a delimiter left unquoted?"
+                    f"expected {len(keys)} columns, found {len(cells)}; is a delimiter lost or unquoted?"
                 )
             record = dict(zip(keys, chain(map(_decoded, cells), [""] * len(keys)), strict=False))
             record.pop("", None)

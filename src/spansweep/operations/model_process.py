@@ -129,8 +129,8 @@ def _main(connection: Connection, folder: Path, threads: int, device: str | None
             # The collector would otherwise walk all of torch's objects now and then, in a request's time.
             gc.freeze()
             gc.enable()
-            uses_gpu = "torch" in sys.modules and sys.modules["torch"].cuda.is_initialized()
-            connection.send((service.entities_given, uses_gpu))
+            torch = sys.modules.get("torch")
+            connection.send((service.entities_given, bool(torch and torch.cuda.is_initialized())))
             while True:
                 function, argument = connection.recv()
                 try:
