@@ -58,3 +58,15 @@ def test_a_task_and_a_method_from_another_package_end_in_a_champion_that_needs_n
     )
     assert answer.returncode == 0, answer.stderr
     assert "Queensland" in [entity["text"] for entity in json.loads(answer.stdout)["entities"]]
+
+    copy = project.json("compress", "demo", "compress.max_loss=0.05", **installed)
+    assert copy["accepted"] and copy["f1"] > 0.3
+    bare = DEPLOY_JOB.replace("demo@", "demo-compact@").replace("= None", '= sys.modules["torch"] = None')
+    answer = subprocess.run(
+        [sys.executable, "-c", bare, TEXT],
+        env=os.environ | {"MLFLOW_TRACKING_URI": project.uri},
+        cwd="/",
+        capture_output=True,
+    )
+    assert answer.returncode == 0, answer.stderr
+    assert "Queensland" in [entity["text"] for entity in json.loads(answer.stdout)["entities"]]

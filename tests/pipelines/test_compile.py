@@ -12,7 +12,7 @@ from spansweep.components.settings import pack, unpack
 from spansweep.config.composing import Composer
 from spansweep.errors import InputError
 
-STAGES = ["prepare", "sweep", "select", "promote"]
+STAGES = ["prepare", "sweep", "select", "promote", "compress"]
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,7 @@ def test_the_stages_are_chained_by_typed_artifacts(compiled):
     assert [tasks[name].get("dependentTasks") for name in STAGES] == [None, *([name] for name in STAGES[:-1])]
     outputs = spec["root"]["outputDefinitions"]["artifacts"]
     types = [outputs[name]["artifactType"]["schemaTitle"] for name in STAGES]
-    assert types == ["system.Dataset", "system.Artifact", "system.Model", "system.Model"]
+    assert types == ["system.Dataset", "system.Artifact", *["system.Model"] * 3]
 
 
 @pytest.mark.parametrize("stage", STAGES)

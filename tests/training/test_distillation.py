@@ -71,5 +71,5 @@ def test_with_certain_targets_the_loss_is_that_of_ordinary_training(encoder_fold
 
 def test_a_student_that_diverges_is_an_error(encoder_folder, tmp_path):
     workload = synthetic.workload(encoder_folder(), train=20, validation=2)
-    with pytest.raises(RunError, match="lower compress.lr"):
+    with pytest.raises(RunError, match=r"lower compress\.lr"):
         distil(oracle(workload), workload, LABELLED, [], tmp_path, epochs=2, lr=1e30)

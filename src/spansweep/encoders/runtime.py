@@ -20,7 +20,10 @@ def open_session(graph: Path, threads: int | None = None) -> Any:
     # Its threads would spin between calls, on cores that other workers need.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.log_severity_level = _ERRORS_ONLY
-    return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
+    # On a CPU, the fused sum and norm is slower than the two apart.
+    return onnxruntime.InferenceSession(
+        str(graph), options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )
 
 
 def quantize(source: Path, target: Path) -> None:
