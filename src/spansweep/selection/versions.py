@@ -25,7 +25,8 @@ from ..tracking import artifacts
 from ..tracking.packaging import package_model
 from ..tracking.registry import RegisteredModel, markdown_text
 from ..tracking.sweeps import SweepRun
-from .results import Selection
+from .results import Selection, read_winner_calibration
+from .review import HEADINGS, calibration_notes, shown_review
 
 _CARD, _SEEN_TEXTS = "card.json", "seen_texts.json"
 _TEST_SAMPLE = 16
@@ -82,6 +83,7 @@ class Card:
             f"{won.measure.match} must match exactly. Validation chose this model, so it flatters.",
             _table(("score", "validation", "test", "95% interval on test"), overall),
             _table(("type", "test precision", "test recall", "test F1", won.measure.of), by_type),
+            *self._calibration(),
             "## Point",
             markdown_text(f"Run {won.run_id} of sweep {self.sweep_id}. {won.reason}"),
             _table(("setting", "value"), point.items()),
@@ -93,6 +95,13 @@ class Card:
             ),
         ]
         return "\n\n".join(parts) + "\n"
+
+    def _calibration(self) -> Iterator[str]:
+        for of, reliability in self.selection.calibration.items():
+            yield f"## Precision against the share of {of} to review"
+            yield "Scores and thresholds were fitted on validation, and these figures are from test."
+            yield _table(HEADINGS, (shown_review(vars(each)) for each in reliability.reviews))
+            yield from calibration_notes(of, reliability)
 
 
 def read_trained(model: RegisteredModel, version: int) -> Trained:
@@ -130,6 +139,7 @@ def register(
             _SEEN_TEXTS: json.dumps(sorted(seen)),
         }
         package_model(checkpoint, files, folder, entities_given=winner.measure.entities_given)
+        read_winner_calibration(run).write(folder / "artifacts" / "checkpoint")
         weights = _weights_digest(checkpoint)
     lineage = {
         "sweep_id": run.id,
