@@ -14,6 +14,7 @@ __all__ = [
     "Relation",
     "RunError",
     "compress",
+    "evaluate",
     "load",
     "plan",
     "prepare",
@@ -24,7 +25,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from .api import compress, load, plan, prepare, promote, run, select, sweep
+    from .api import compress, evaluate, load, plan, prepare, promote, run, select, sweep
     from .corpus.document import Document, Entity, Relation
     from .errors import InputError, RunError
 else:

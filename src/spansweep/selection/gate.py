@@ -1,14 +1,15 @@
 """A candidate against the champion, on test texts that neither learned from."""
 
 import json
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
 from ..corpus.document import Document
-from ..corpus.splits import SPLITS, Splits, text_hash, text_hashes, unseen
+from ..corpus.splits import SPLITS, Splits, text_hashes, unseen
 from ..errors import first_line
+from ..scoring.calibration import read_calibration
 from ..scoring.measure import Measure
 from ..tracking.datasets import load_split
 from ..tracking.registry import LoadedModel, RegisteredModel
@@ -52,6 +53,23 @@ def run_gate(
     except _UnusableError as error:
         remedy = "Repair that version, or compare the two yourself."
         return GateResult(checks=[checks.check("champion", False, str(error), remedy)], unbeaten=champions)
+
+
+def review_checks(
+    model: RegisteredModel,
+    version: int,
+    candidate: LoadedModel,
+    test: Sequence[Document],
+    settings: GateSettings,
+    measure: Measure,
+) -> list[Check]:
+    """What `gate.precision` and `gate.max_review` require, by the thresholds that the version carries."""
+    if settings.precision is None:
+        return []
+    with model.store.reading(model.version(version).checkpoint_uri) as checkpoint:
+        calibration = read_calibration(checkpoint)
+    texts = unseen(test, read_trained(model, version).seen)
+    return checks.at_precision(texts, candidate.predict(texts), calibration, settings, measure)
 
 
 def _judge(
@@ -123,8 +141,8 @@ def _champion_texts(
     Those favour it, and count only where too few others are left: it must hold up even so.
     """
     # The candidate's dataset is the later word on a text's labels.
-    relabelled = {_identity(d, measure): d for name in SPLITS for d in splits[name]}
-    texts = [relabelled.get(_identity(d, measure), d) for d in _without_copies(test, measure)]
+    relabelled = {measure.identity(d): d for name in SPLITS for d in splits[name]}
+    texts = [relabelled.get(measure.identity(d), d) for d in _without_copies(test, measure)]
     texts = unseen(texts, champion.seen)
     new = unseen(texts, own.seen)
     return (new, False) if len(new) >= min(settings.min_texts, len(texts)) else (texts, True)
@@ -132,12 +150,7 @@ def _champion_texts(
 
 def _without_copies(documents: Sequence[Document], measure: Measure) -> list[Document]:
     """Copies of one text would pass for independent evidence."""
-    return list({_identity(document, measure): document for document in documents}.values())
-
-
-def _identity(document: Document, measure: Measure) -> Hashable:
-    """Equal for copies of a text, unless they ask about other entities."""
-    return text_hash(document.text), measure.given(document)
+    return list({measure.identity(document): document for document in documents}.values())
 
 
 @contextmanager
