@@ -227,17 +227,6 @@ class LoadedModel:
             )
         self.entities_given = bool((self._model.metadata.metadata or {}).get("entities_given"))
 
-    def answer(self, request: Any, params: Mapping[str, Any] | None = None) -> list[dict[str, Any]]:
-        # MLflow would drop them with a warning, and every label would seem to have met the precision.
-        if params and not self._model.metadata.get_params_schema():
-            raise InputError("this version is from an earlier release, and takes no parameters; sweep again")
-        try:
-            return list(self._model.predict(request, None if params is None else dict(params)))
-        except MlflowException as error:
-            if error.error_code != "INVALID_PARAMETER_VALUE":
-                raise
-            raise InputError(error.message) from error
-
     def predict(self, documents: Sequence[Document]) -> list[Document]:
         items = [
             (replace(d, relations=()).to_json() if self.entities_given else {"text": d.text})
