@@ -10,10 +10,11 @@ from ..corpus.settings import DataSettings
 from ..errors import InputError
 from ..formats.columns.conll import looks_like_columns
 from ..formats.reading import read_unlabelled
+from ..formats.rows import InputText as InputText
+from ..formats.rows import Row
 from ..formats.sources.folders import LABEL_FILES, is_data
 from ..formats.sources.inputs import Input, find_inputs
-from ..formats.streaming import InputText as InputText
-from ..formats.streaming import Row, TextReader, local_size
+from ..formats.streaming import TextReader, local_size
 from .ingest.blocks import Failure, Options, Progress, Tally, failure_lines
 from .ingest.files import find_files, is_visible, markup_reason, matches, reader_of, require_extra, text_file
 
