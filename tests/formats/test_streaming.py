@@ -21,8 +21,9 @@ from spansweep.errors import InputError
 from spansweep.formats import predictions
 from spansweep.formats.predictions import KeptColumns, ParquetWriter, json_line
 from spansweep.formats.reading import read_unlabelled
+from spansweep.formats.rows import InputText
 from spansweep.formats.sources.inputs import find_inputs
-from spansweep.formats.streaming import InputText, TextReader
+from spansweep.formats.streaming import TextReader
 
 RECORDS = [{"id": "007", "text": "Steel, is\u2028late"}, {"id": "8", "text": "Acme left Perth"}]
 NOTHING = {"entities": [], "relations": []}
@@ -103,6 +104,9 @@ def test_a_null_in_parquet_and_a_text_under_another_name(read):
     content = packed([{"id": 1, "body": None}, {"id": 2, "body": "Steel"}])
     bad, good = read("a.parquet", content, column="body")
     assert (bad.startswith("a.parquet, row 1"), good) == (True, (2, "Steel"))
+    assert read("a.csv", b"id,text,Body\n2,a,Steel\n", column="body") == [("2", "Steel")]
+    with pytest.raises(InputError, match="with the column body"):
+        read("a.txt", b"Steel is late.\n", column="body")
 
 
 def test_another_encoding_is_refused_until_it_is_named(read):

@@ -188,16 +188,18 @@ def test_concurrent_requests_share_batches_and_metrics_and_nothing_else(server, 
 
 
 def test_a_worker_that_is_killed_costs_no_request(server, model):
-    workers = server.workers
-    with ThreadPoolExecutor(1) as pool:
-        for worker in workers:
-            worker.suspend()
-        batches = server.metric("batch_requests_count")
-        response = pool.submit(server.post, json={"inputs": [TEXT]})
-        wait_until(lambda: server.metric("batch_requests_count") > batches)
-        for worker in workers:
-            worker.kill()
-    assert response.result().json()["predictions"] == model([TEXT])
+    killed, spared = server.workers
+    killed.suspend(), spared.suspend()
+    with ThreadPoolExecutor(2) as pool:
+        try:
+            # So that each worker holds a request.
+            responses, before = [], server.metric("batch_requests_count")
+            for _ in range(2):
+                responses.append(pool.submit(server.post, json={"inputs": [TEXT]}))
+                wait_until(lambda: server.metric("batch_requests_count") == before + len(responses))
+        finally:
+            killed.kill(), spared.resume()
+    assert [each.result().json()["predictions"] for each in responses] == [model([TEXT])] * 2
     wait_until(lambda: server.metric("ready_workers") == 2)
 
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from ..cluster.settings import ClusterSettings
     from ..config.schema import Config
     from ..formats.predictions import RowWriter
-    from ..formats.streaming import InputText, Row
+    from ..formats.rows import InputText, Row
 
 app = typer.Typer()
 

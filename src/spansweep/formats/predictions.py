@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from ..errors import InputError, suggestion
 from .passages import whole_file
-from .streaming import InputText
+from .rows import InputText
 
 SUFFIXES = (".jsonl", ".parquet")
 OWN_COLUMNS = ("text", "entities", "relations", "warning")

@@ -16,7 +16,7 @@ import psutil
 from ..corpus.document import Document, Entity, Relation
 from ..errors import InputError, RunError
 from ..formats.predictions import KeptColumns
-from ..formats.streaming import InputText, Row, place
+from ..formats.rows import InputText, Row, place
 from .model_process import SAMPLE, ModelProcess, ProcessEnded, answer_each
 from .predict import Answer, LoadedService, ModelVersion, Params
 

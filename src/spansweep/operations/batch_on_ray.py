@@ -20,8 +20,8 @@ from ..cluster.settings import ClusterSettings
 from ..errors import InputError, RunError, first_line
 from ..formats import predictions
 from ..formats.predictions import KeptColumns
+from ..formats.rows import InputText, Row, json_line, record_text
 from ..formats.sources.source import SourceFile
-from ..formats.streaming import InputText, Row, json_line, record_text
 from ..process import quiet_libraries
 from ..tracking.location import Location
 from ..tracking.server import node_environment

@@ -21,6 +21,8 @@ from .settings import ServerSettings
 
 # Some hundred sentences. A larger batch is no faster, and keeps its first request waiting.
 _BATCH_BYTES = 2**15
+# However few requests hold them.
+_QUEUE_BYTES = 2**28
 _CHECK_SECONDS = 1
 
 _log = logging.getLogger(__name__)
@@ -99,9 +101,9 @@ class Batcher:
         """`size` is that of the request's body. A request that is cancelled while it waits is not run."""
         request = _Request(query, size)
         with self._changed:
-            if len(self._waiting) >= self._settings.max_queue:
+            if self._is_full():
                 self._waiting = deque(each for each in self._waiting if not each.future.cancelled())
-            if len(self._waiting) >= self._settings.max_queue:
+            if self._is_full():
                 raise Overloaded(f"{len(self._waiting):,} requests are waiting already; try again later")
             self._waiting.append(request)
             self._changed.notify()
@@ -136,6 +138,10 @@ class Batcher:
             thread.start()
         return threads
 
+    def _is_full(self) -> bool:
+        size = sum(request.size for request in self._waiting)
+        return len(self._waiting) >= self._settings.max_queue or size >= _QUEUE_BYTES
+
     def _serves(self, deployment: Deployment) -> bool:
         return deployment is self._deployment and not self._is_closed
 
@@ -144,16 +150,16 @@ class Batcher:
             process = deployment.processes[worker]
             if not process.is_ready:
                 self._restart(deployment, worker)
-            elif batch := self._take(deployment):
+            elif batch := self._take(deployment, process):
                 self._run(batch, process, deployment.version)
 
-    def _take(self, deployment: Deployment) -> list[_Request]:
+    def _take(self, deployment: Deployment, process: ModelProcess) -> list[_Request]:
         """Now and then it gives an empty batch, so that the end of an idle worker is noticed."""
         batch: list[_Request] = []
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or not self._serves(deployment), _CHECK_SECONDS)
-            size = 0
-            while self._waiting and self._serves(deployment):
+            size, can_run = 0, self._serves(deployment) and process.is_ready
+            while self._waiting and can_run:
                 request = self._waiting[0]
                 size += request.size
                 if batch and (size > _BATCH_BYTES or request.is_suspect or batch[0].is_suspect):
