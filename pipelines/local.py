@@ -38,8 +38,10 @@ def run_pipeline(
     def collect(stage: str) -> None:
         [output] = search.pipeline_spec.root.dag.outputs.artifacts[stage].artifact_selectors
         [file] = Path(root).glob(f"*/{output.producer_subtask}/{output.output_artifact_key}")
-        results[stage] = json.loads(file.read_text())
-        on_result(stage, results[stage])
+        # The last step leaves an empty result if it had nothing to do.
+        if result := json.loads(file.read_text()):
+            results[stage] = result
+            on_result(stage, result)
 
     def begin(stage: str) -> None:
         # Only the start of a step shows that the one before it succeeded.

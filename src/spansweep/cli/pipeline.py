@@ -11,6 +11,7 @@ import typer
 from ..errors import InputError
 from ..wording import duration
 from . import printing
+from .compress import describe_compressed
 from .decisions import describe_promoted, describe_selected
 from .options import ConfigDir, Json, Overrides, find_store, load_config, open_store
 from .stages import describe_prepared
@@ -47,6 +48,7 @@ def run(overrides: Overrides = None, config_dir: ConfigDir = None, as_json: Json
         "sweep": printing.swept,
         "select": describe_selected,
         "promote": partial(describe_promoted, store=find_store(config).shown),
+        "compress": describe_compressed,
     }
     started = time.monotonic()
 
