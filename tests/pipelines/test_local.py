@@ -22,14 +22,16 @@ def running_step(process):
 
 
 def test_a_killed_sweep_step_resumes_its_sweep_and_the_run_ends_in_a_champion(project, store):
-    process = project.start("pipeline", "run", *SMALL, "space.lr=[2e-3]", "--json")
+    compress = ["compress.enabled=true", "compress.max_loss=0.05"]
+    process = project.start("pipeline", "run", *SMALL, "space.lr=[2e-3]", *compress, "--json")
     sweep_id = until_sweep_starts(process)
     running_step(process).kill()
     out, err = process.communicate()
 
     assert process.returncode == 0, err
     result = json.loads(out)
-    assert list(result) == ["prepare", "sweep", "select", "promote"]
+    assert list(result) == ["prepare", "sweep", "select", "promote", "compress"]
+    assert result["compress"]["uri"] == "models:/demo-compact/1"
     assert result["sweep"]["sweep_id"] == sweep_id
     [trial] = project.children(sweep_id)
     champion = project.client.get_model_version_by_alias("demo", "champion")

@@ -125,6 +125,12 @@ def test_a_copy_that_quantising_ruins_is_declined_whatever_the_settings(store, n
     assert store.client.get_run(result.run_id).data.tags["decision"] == "declined"
 
 
+def test_a_copy_is_held_to_the_gate_of_its_champion(store, sweeps, good, compress):
+    promote(store, good, config=sweeps.config("exact", precision=0.999), force=True)
+    result = compress("exact", ALLOWANCE)
+    assert [check.name for check in result.checks if not check.passed] == ["precision"]
+
+
 def test_the_alias_follows_approval_and_rollback_even_in_the_middle_of_a_compression(
     store, sweeps, good, other, compress, monkeypatch
 ):

@@ -17,7 +17,8 @@ from ..corpus.splits import SPLITS, text_hash, text_hashes, unseen
 from ..encoders.loading import silence_transformers
 from ..errors import InputError
 from ..process import changed_environment
-from ..scoring.calibration import write_calibration
+from ..scoring.calibration import read_calibration, write_calibration
+from ..scoring.reliability import assess
 from ..selection import checks
 from ..selection.compact import student as students
 from ..selection.compact.card import card_files
@@ -142,15 +143,18 @@ class _Compressor:
     def _judge(self, scratch: Path, student: Student | None) -> Compression:
         gate, source = self.config.gate, self.model.load(self.source.number, device="cpu")
         latency, source_latency = _latencies(scratch / "model", source, self.test)
+        copied = LoadedModel(scratch / "model").predict(self.test)
         comparison, found = judge_copy(
             self.test,
-            LoadedModel(scratch / "model").predict(self.test),
+            copied,
             source.predict(self.test),
             version=self.source.number,
             measure=self.measure,
             settings=self.settings,
             gate=gate,
         )
+        calibration = read_calibration(scratch / "checkpoint")
+        found += checks.at_precision(self.test, copied, calibration, gate, self.measure)
         if gate.max_latency_ms:
             found.append(checks.latency(latency, gate.max_latency_ms))
         failed = [check for check in found if not check.passed]
@@ -170,6 +174,9 @@ class _Compressor:
             bytes=_size(scratch / "checkpoint"),
             source_bytes=_size(self.checkpoint),
             student=student,
+            calibration={
+                each.of: assess(self.test, copied, each, calibration) for each in self.measure.outputs
+            },
             checks=[self.enough, *found],
         )
 

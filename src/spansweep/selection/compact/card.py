@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from ...tracking.registry import markdown_text
+from ..review import HEADINGS, calibration_notes, shown_review
 from ..versions import FORMAT, Trained
 from .results import Compression
 
@@ -12,7 +13,7 @@ from .results import Compression
 def card_files(result: Compression, trained: Trained) -> dict[str, str]:
     """By name. `read_trained` reads them as it does those of any version."""
     card = {"format": FORMAT, "task": trained.task, "types": sorted(trained.types)}
-    paragraphs = (each if each[0] == "#" else markdown_text(each) for each in _paragraphs(result, trained))
+    paragraphs = (each if each[0] in "#|" else markdown_text(each) for each in _paragraphs(result, trained))
     return {
         "MODEL_CARD.md": "\n\n".join(paragraphs) + "\n",
         "card.json": json.dumps(card | {"compression": asdict(result)}, indent=1, ensure_ascii=False),
@@ -35,7 +36,16 @@ def _paragraphs(result: Compression, trained: Trained) -> Iterator[str]:
         )
     yield "## Scores"
     yield from (check.finding for check in result.checks)
-    yield "Its scores are calibrated anew, on its own predictions for the validation texts."
+    for of, reliability in result.calibration.items():
+        yield f"## Precision against the share of {of} to review"
+        yield "Its scores and thresholds were fitted anew on validation, and these figures are from test."
+        rows = [
+            HEADINGS,
+            ["---"] * len(HEADINGS),
+            *(shown_review(vars(each)) for each in reliability.reviews),
+        ]
+        yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        yield from calibration_notes(of, reliability)
     yield "## Serving"
     yield (
         f"It runs in 8-bit integers on ONNX Runtime, and takes {result.bytes / 1e6:,.0f} MB to its source's "

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...scoring.intervals import Gap
+from ...scoring.reliability import Reliability
 from ..results import Check
 
 
@@ -48,4 +49,6 @@ class Compression:
     bytes: int
     source_bytes: int
     student: Student | None
+    # How its scores hold on the test texts, for entities, relations or both.
+    calibration: dict[str, Reliability]
     checks: list[Check]
