@@ -1,5 +1,8 @@
 """Traced graphs against torch, on encoders with random weights."""
 
+import subprocess
+import sys
+
 import numpy as np
 import onnx
 import pytest
@@ -101,6 +104,16 @@ def test_a_texts_answer_does_not_depend_on_the_texts_beside_it(quantised, texts)
     _, compact = quantised
     for text, together in zip(texts, compact.probabilities(texts), strict=True):
         np.testing.assert_array_equal(together, next(compact.probabilities([text])))
+
+
+def test_every_task_imports_without_torch():
+    code = (
+        "import sys; sys.modules.update(torch=None, transformers=None); import spansweep.serving.compact; "
+        "from spansweep.tasks import settings, task; "
+        "print([task.task_class(n).name for n in settings.own_tasks()])"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "'joint', 'relations'" in done.stdout, done.stderr
 
 
 def test_a_compact_model_refuses_a_gpu(quantised):

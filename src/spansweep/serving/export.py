@@ -19,6 +19,7 @@ from ..encoders.forward import levitated
 from ..encoders.packing import Batch, Shape
 from ..encoders.runtime import quantize
 from ..encoders.sequences import Sequences
+from ..encoders.smoothing import smooth
 from ..errors import InputError, first_line
 from ..tasks.checkpoint import Checkpoint, member_folders, save_ensemble, write_task
 from ..tasks.network import Head, encoders_of
@@ -26,6 +27,8 @@ from ..tasks.settings import own_tasks, task_package
 from .compact import window_inputs
 
 _OPSET = 17
+# For each component, the most windows whose activations are measured.
+_WINDOWS = 32
 _ENCODER_INPUTS = ("ids", "picked", "positions", "owners")
 
 
@@ -44,7 +47,7 @@ def require_torch_free(task: str) -> None:
 
 
 def export(checkpoint: Path, sample: Sequence[Document], folder: Path, *, int8: bool = True) -> None:
-    """Write a new folder for `Predictor`. The labelled `sample` gives each component a window to trace."""
+    """Write a new folder for `Predictor`. The labelled `sample` gives the windows to measure and trace."""
     members = member_folders(checkpoint)
     if len(members) == 1:
         _export_member(members[0], sample, folder, int8)
@@ -60,41 +63,47 @@ def _export_member(source: Path, sample: Sequence[Document], folder: Path, int8:
     checkpoint = Checkpoint.load(source, packed=False)
     task, networks = checkpoint.task, checkpoint.networks
     sequences = [component.encode(sample, checkpoint.tokenizer).sequences for component in task.components]
+    windows = [_sample_windows(each) for each in sequences]
     folder.mkdir()
-    graphs = []
-    for number, (network, own) in enumerate(zip(networks, sequences, strict=True)):
-        sharing = [
-            each
-            for each, other in zip(sequences, networks, strict=True)
-            if other.pretrained is network.pretrained
-        ]
-        every_layer, inputs = network.head.every_layer, _longest_window(own)
-        encoder = _Encoder(network.pretrained.base_model, any(s.levitation for s in sharing), every_layer)
-        place = encoders_of(networks).index(network.pretrained) + 1
-        names = {"encoder": f"encoder{place}{'-layers' * every_layer}.onnx", "head": f"head{number + 1}.onnx"}
-        given = {name: inputs[name] for name in _ENCODER_INPUTS}
-        if not (folder / names["encoder"]).exists():
-            # Past 2 GB, the exporter writes the weights as further files beside the graph.
-            with tempfile.TemporaryDirectory() as scratch:
-                _trace(encoder, given, floats := Path(scratch if int8 else folder, names["encoder"]))
-                if int8:
-                    with _unreported():
-                        quantize(floats, folder / names["encoder"])
-        with torch.no_grad():
-            given = {"vectors": encoder(*given.values()), "candidates": inputs["candidates"]}
-        _trace(_Head(network.head), given, folder / names["head"])
-        graphs.append(names)
-    compact = {"graphs": graphs, "tokenizer": checkpoint.tokenizer.save_bare(folder)}
-    write_task(folder, task, checkpoint.tokenizer.max_length, compact=compact)
+    graphs = {}
+    for place, model in enumerate(encoders_of(networks), 1):
+        numbers = [number for number, network in enumerate(networks) if network.pretrained is model]
+        levitates = any(sequences[number].levitation for number in numbers)
+        plain = _Encoder(model.base_model, levitates, every_layer=False)
+        smooth(plain, ([each[name] for name in _ENCODER_INPUTS] for n in numbers for each in windows[n]))
+        for number in numbers:
+            head, longest = networks[number].head, windows[number][0]
+            encoder = _Encoder(model.base_model, levitates, every_layer=head.every_layer)
+            inputs = {name: longest[name] for name in _ENCODER_INPUTS}
+            graphs[number] = names = {
+                "encoder": f"encoder{place}{'-layers' * head.every_layer}.onnx",
+                "head": f"head{number + 1}.onnx",
+            }
+            if not (path := folder / names["encoder"]).exists():
+                (_trace_to_int8 if int8 else _trace)(encoder, inputs, path)
+            with torch.no_grad():
+                inputs = {"vectors": encoder(*inputs.values()), "candidates": longest["candidates"]}
+            _trace(_Head(head), inputs, folder / names["head"])
+    tokenizer = checkpoint.tokenizer
+    compact = {"graphs": [graphs[n] for n in sorted(graphs)], "tokenizer": tokenizer.save_bare(folder)}
+    write_task(folder, task, tokenizer.max_length, compact=compact)
 
 
-def _longest_window(sequences: Sequences) -> dict[str, Tensor]:
-    """Of those that give logits. On a short one, a model may skip a mask that the graph must have."""
-    for window in (-sequences.lengths).argsort(kind="stable"):
-        inputs, rows = window_inputs(sequences, window)
-        if len(rows):
-            return {name: torch.from_numpy(each) for name, each in inputs.items()}
-    raise InputError("the training texts give this model nothing to classify, so it cannot be traced")
+def _sample_windows(sequences: Sequences) -> list[dict[str, Tensor]]:
+    """Some of every length. The first is a long one, since a model may skip a mask for a short one."""
+    order = (-sequences.lengths).argsort(kind="stable")
+    asked = (window_inputs(sequences, window) for window in order[:: len(order) // _WINDOWS + 1])
+    found = [{name: torch.from_numpy(a) for name, a in inputs.items()} for inputs, rows in asked if len(rows)]
+    if not found:
+        raise InputError("the training texts give this model nothing to classify, so it cannot be traced")
+    return found
+
+
+def _trace_to_int8(module: nn.Module, inputs: Mapping[str, Tensor], path: Path) -> None:
+    # Past 2 GB, the exporter writes the weights as further files beside the graph.
+    with tempfile.TemporaryDirectory() as scratch, _unreported():
+        _trace(module, inputs, floats := Path(scratch, path.name))
+        quantize(floats, path)
 
 
 def _trace(module: nn.Module, inputs: Mapping[str, Tensor], path: Path) -> None:
@@ -131,7 +140,7 @@ def _unreported() -> Iterator[None]:
 class _Encoder(nn.Module):
     """From one window to its picked tokens' vectors, by transformers' own forward pass."""
 
-    def __init__(self, base: Any, levitates: bool, every_layer: bool) -> None:
+    def __init__(self, base: Any, levitates: bool, *, every_layer: bool) -> None:
         super().__init__()
         self.base, self._levitates, self._every_layer = base, levitates, every_layer
 
