@@ -90,6 +90,7 @@ class Plan:
                 train,
                 validation,
                 auxiliary_components(config.task.auxiliaries, train, splits.get(AUXILIARY, [])),
+                variant.mention_swap,
             )
             return replace(workload, trained_heads={}) if format_1 else workload
 

@@ -82,6 +82,12 @@ class TrialConfig:
         scale="linear",
     )
     epochs: int = setting(10, "The number of passes over the training texts.", at_least=1, scale="log")
+    validations: int | None = setting(
+        None,
+        "How many evenly spaced epochs are validated, the last among them. Unless it is set, all are.",
+        at_least=1,
+        scale="log",
+    )
     patience: int | None = setting(
         None,
         "A trial stops early after this many epochs without a better validation score.",
@@ -133,6 +139,14 @@ class TrialConfig:
         at_most=1,
         scale="linear",
     )
+    mention_swap: float = setting(
+        0.0,
+        "The share of the entities whose text is replaced, in each epoch, by that of another of their type.",
+        at_least=0,
+        at_most=1,
+        scale="linear",
+        invalidates="tokens",
+    )
     precision: Literal["auto", "fp32", "bf16"] = setting(
         "auto", "`auto` is bf16 on a GPU that has it, and fp32 elsewhere.", invalidates="model"
     )
@@ -148,7 +162,7 @@ class TrialConfig:
         if self.weight_decay is None:
             object.__setattr__(self, "weight_decay", DEFAULT_WEIGHT_DECAY[self.optimizer])
 
-    def learning_rate(self, step: int, steps: int) -> float:
+    def learning_rate(self, step: float, steps: int) -> float:
         """The rate at `step`, counted from 0, as transformers' schedules of the same names give it."""
         warmup = math.ceil(self.warmup * steps)
         if step < warmup:
@@ -156,6 +170,11 @@ class TrialConfig:
         progress = (step - warmup) / (steps - warmup)
         factor = {"linear": 1 - progress, "cosine": (1 + math.cos(math.pi * progress)) / 2, "constant": 1}
         return self.lr * factor[self.schedule]
+
+    def is_validated(self, epoch: int) -> bool:
+        """Whether this epoch, counted from 1, is one of `validations`."""
+        count = min(self.validations or self.epochs, self.epochs)
+        return epoch * count // self.epochs > (epoch - 1) * count // self.epochs
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:

@@ -20,7 +20,7 @@ from .standard import Loss, optimizer_group
 # fixed in it.
 _OUTSIDE_GRAPHS = (
     *("lr", "eps", "optimizer", "weight_decay", "clip", "layer_decay", "head_lr_factor", "auxiliary_weight"),
-    *("warmup", "schedule", "batch_size", "epochs", "patience"),
+    *("warmup", "schedule", "batch_size", "epochs", "validations", "patience"),
 )
 
 

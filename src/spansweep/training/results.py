@@ -11,7 +11,7 @@ Outcome = Literal["completed", "pruned", "diverged", "failed"]
 
 @dataclass(frozen=True, kw_only=True)
 class Epoch:
-    """The end of one epoch, numbered from 1. Tokens and seconds count from the trial's start."""
+    """The end of a validated epoch, numbered from 1. Tokens and seconds count from the trial's start."""
 
     number: int
     train_loss: float
@@ -21,6 +21,8 @@ class Epoch:
     train_seconds: float
     seconds: float
     peak_memory_bytes: int
+    # Of a trial that ends here, short of its steps, to keep a deadline: the share of them that it took.
+    shortened_to: float | None = None
 
     @property
     def diverged(self) -> bool:
