@@ -2,8 +2,8 @@ defaults:
   - _self_
   - task: entities
   - data: files
-  - model: roberta
-  - space: study
+  - model: default
+  - space: default
   - search: grid
   - train: default
   - cluster: embedded
@@ -11,6 +11,7 @@ defaults:
   - gate: default
   - experiment: null
 
+budget: null
 seed: 0
 select:
   metric: f1

@@ -9,10 +9,11 @@ from ..inputs import CORPORA, DEFAULT_DATA, Corpus
 _ACCORD, _SEMEVAL = "code_accord/train.csv", "semeval2010/TRAIN_FILE.TXT"
 # No test split takes part.
 RECORDED = {
-    **{
-        name: ("entities", CORPORA[name]) for name in ("wiki", "tweets", "contracts", "politics", "diseases")
-    },
-    "broad-tweets": ("entities", Corpus(CORPORA["broad-tweets"].train, ("formats/conll/tweets.conll", 1000, 1400))),
+    **{name: ("entities", CORPORA[name]) for name in ("wiki", "tweets", "contracts", "politics", "diseases")},
+    "broad-tweets": (
+        "entities",
+        Corpus(CORPORA["broad-tweets"].train, ("formats/conll/tweets.conll", 1000, 1400)),
+    ),
     "ai": ("entities", Corpus(("crossner/ai/train.txt", 0, 100), ("crossner/ai/dev.txt", 0, 350))),
     "regulations": ("entities", Corpus((_ACCORD, 0, 500), (_ACCORD, 500, 689))),
     "semeval": ("relations", Corpus((_SEMEVAL, 0, 1000), (_SEMEVAL, 1000, 1500))),

@@ -22,13 +22,12 @@ from spansweep.encoders.settings import ModelSettings
 from spansweep.tasks.task import task_class
 from spansweep.training.config import TrainSettings, TrialConfig
 from spansweep.training.learner import Learner
-from spansweep.training.recipe import EncoderSize, Recipe
+from spansweep.training.recipe import STEP_TOKENS, EncoderSize, Recipe
 from spansweep.training.trial import Trial, count_steps
 from spansweep.training.workload import Workload
 
 RECORDS = Path(__file__).with_name("records.jsonl")
-# Recipes are compared at equal cost on a CPU, where a step's update costs about as much as this many tokens.
-_STEP_TOKENS = 100
+# Recipes are compared at equal cost on a CPU, counted in tokens.
 COSTS = (80_000, 320_000)
 _SWAPS = (0.0, 0.3, 0.6)
 
@@ -66,7 +65,7 @@ def read_corpus(path: Path) -> tuple[str, list[Document], list[Document]]:
 def epochs_for(cost: int, workload: Workload, batch_size: int) -> int:
     tokens = sum(len(each.sequences.ids) for each in workload.train) / (len(workload.versions[0]) - 1)
     steps = count_steps(workload, TrialConfig(batch_size=batch_size, epochs=1))
-    return max(1, round(cost / (tokens + _STEP_TOKENS * steps)))
+    return max(1, round(cost / (tokens + STEP_TOKENS * steps)))
 
 
 def record(job: tuple[int, str, Path, float]) -> list[dict[str, Any]]:
@@ -81,7 +80,9 @@ def record(job: tuple[int, str, Path, float]) -> list[dict[str, Any]]:
     rows = []
     for recipe in (each for each in recipes() if each.mention_swap == swap):
         epochs = epochs_for(cost, workload, recipe.batch_size)
-        epoch = Trial(learner, TrialConfig(**recipe.values(size), epochs=epochs, validations=1), 0).train_epoch()
+        epoch = Trial(
+            learner, TrialConfig(**recipe.values(size), epochs=epochs, validations=1), 0
+        ).train_epoch()
         f1 = 0 if epoch.diverged else float(np.round(epoch.scores.f1, 4))
         where = {"corpus": path.stem, "task": name, "encoder": Path(model).name, "cost": cost}
         rows.append(where | {"recipe": asdict(recipe), "f1": f1})
@@ -99,7 +100,9 @@ def main() -> None:
     done = {(r["cost"], r["encoder"], r["corpus"], r["recipe"]["mention_swap"]) for r in rows}
     jobs = [
         (cost, model, path, swap)
-        for model, cost, path, swap in product(options.encoders, COSTS, sorted(options.corpora.iterdir()), _SWAPS)
+        for model, cost, path, swap in product(
+            options.encoders, COSTS, sorted(options.corpora.iterdir()), _SWAPS
+        )
         if (cost, Path(model).name, path.stem, swap) not in done
     ]
     with multiprocessing.get_context("spawn").Pool(options.processes) as pool:

@@ -16,9 +16,10 @@ imported late, so that a mistake in a setting or a file is reported at once.
 import logging
 import os
 import signal
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -160,7 +161,9 @@ def detach(
     dataset_id = request.dataset_id(on_result)
     from .stages.sweep import stage
 
-    return stage.detach(_open(request.location), request.config, dataset_id, resume=resume)
+    return stage.detach(
+        _open(request.location), request.config, dataset_id, resume=resume, started=request.started
+    )
 
 
 @_public_call()
@@ -269,6 +272,8 @@ class _Request:
     objects: dict[str, Any]
     resume: str | None
     names_data: bool
+    # A budget counts from here.
+    started: float = field(default_factory=time.time)
 
     @classmethod
     def of(
@@ -310,7 +315,12 @@ class _Request:
 
         config = self.config
         return prepare(
-            self.location, config.data, config.encoders[0], config.max_length, config.measure, self.objects
+            self.location,
+            config.data,
+            next(iter(config.encoders), None),
+            config.max_length,
+            config.measure,
+            self.objects,
         )
 
     def dataset_id(self, on_result: Callable[[Result], None]) -> str | None:
@@ -324,7 +334,15 @@ class _Request:
         from .stages.sweep.stage import sweep
 
         with progress:
-            return sweep(_open(self.location), self.config, dataset_id, progress, resume=self.resume, key=key)
+            return sweep(
+                _open(self.location),
+                self.config,
+                dataset_id,
+                progress,
+                resume=self.resume,
+                key=key,
+                started=self.started,
+            )
 
 
 def _paths(data: Any) -> str | list[str] | None:

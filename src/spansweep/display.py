@@ -1,6 +1,7 @@
 """What people see while they wait: the log's lines, and a sweep's progress in a terminal or a notebook."""
 
 import logging
+import math
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -14,7 +15,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 
 from .tracking.records import ranked
-from .wording import duration
+from .wording import counted, duration
 
 if TYPE_CHECKING:
     from .search.scheduler import Scheduler
@@ -72,8 +73,9 @@ class SweepProgress:
             show = self._draw if self._console.is_jupyter else self._console.print
             show(self._leaders(self._scheduler))
 
-    def start(self, sweep_id: str, trials: int) -> None:
-        self._points = trials
+    def start(self, sweep_id: str, trials: int | None, end: float | None = None) -> None:
+        """`trials` is None if only the time is known. `end` is the `time.time` when a budget ends them."""
+        self._points, self._end = trials, end
         self._drawn = self._started = time.monotonic()
         if self._on_start:
             self._on_start(sweep_id)
@@ -90,14 +92,16 @@ class SweepProgress:
         ended = sum(record.is_settled for record in scheduler.records.values()) + sum(
             bool(r.error) for r in scheduler.ended
         )
-        share = sum(
-            len(record.epochs) / record.point.epochs for record in scheduler.running if not record.outcome
+        share = sum(record.progress for record in scheduler.running if not record.outcome)
+        spent, left = now - self._started, max(0, self._end - time.time()) if self._end else math.inf
+        if self._points and (done := len(scheduler.ended) + share):
+            left = min(left, spent * max(0, self._points - ended - share) / done)
+        status = f"{ended} of {self._points} trials" if self._points else f"{counted(ended, 'trial')} ended"
+        status += f", {duration(spent)} so far" + (
+            f", about {duration(left)} left" if left < math.inf else ""
         )
-        done, left = len(scheduler.ended) + share, max(0, self._points - ended - share)
-        status = f"{ended} of {self._points} trials, {duration(now - self._started)} so far"
-        status += f", about {duration((now - self._started) * left / done)} left" if done else ""
         if self._is_live:
-            bar = ProgressBar(total=self._points, completed=self._points - left, width=60)
+            bar = ProgressBar(total=1, completed=spent / (spent + left or 1), width=60)
             self._draw(Group(status, bar, "", self._leaders(scheduler)))
         else:
             best = ranked(scheduler.records.values())[:1]
@@ -110,7 +114,8 @@ class SweepProgress:
         rows = [
             [
                 r.name,
-                r.outcome or f"epoch {len(r.epochs) + 1}/{r.point.epochs}",
+                r.outcome
+                or f"epoch {min(int(r.progress * r.point.epochs) + 1, r.point.epochs)}/{r.point.epochs}",
                 "" if r.f1 is None else r.f1,
                 duration(r.seconds),
             ]

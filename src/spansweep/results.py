@@ -56,6 +56,8 @@ class SweepResult(Result):
     axes: list[str]
     skipped: int
     ending: str | None = None
+    # What a search with a budget tried, what each choice gained, and what would help next.
+    explanation: list[str] = field(default_factory=list)
 
     @property
     def trials(self) -> pd.DataFrame:
@@ -73,7 +75,7 @@ class SweepResult(Result):
             "trials": self._rows("search"),
             "finalists": self._rows("finalist"),
             "skipped": self.skipped,
-        } | ({"ending": self.ending} if self.ending else {})
+        } | {name: value for name in ("ending", "explanation") if (value := getattr(self, name))}
 
     def _rows(self, phase: str) -> list[dict[str, Any]]:
         return [record.to_json() for record in self.records if record.phase == phase]

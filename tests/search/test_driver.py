@@ -13,6 +13,7 @@ import torch
 import spansweep
 from benchmarks import synthetic
 from spansweep.cluster.embedded import embedded_ray
+from spansweep.cluster.hardware import HardwareProbe
 from spansweep.cluster.nodes import Nodes
 from spansweep.cluster.payload import payloads
 from spansweep.cluster.placement import Placement
@@ -153,7 +154,7 @@ def test_a_node_that_cannot_use_its_gpu_is_refused_before_any_trial(scratch, enc
     workload = synthetic.workload(encoder_folder(), device="auto", train=32, validation=16)
     nodes = Nodes(ClusterSettings(gpus=4), scratch)
     with pytest.raises(InputError, match=r"cannot run a kernel.*cluster\.gpus=0"):
-        nodes.probe(lambda _: workload, [TrialConfig(model="small")])
+        nodes.measure(HardwareProbe.here, lambda _: workload, [TrialConfig(model="small")])
 
 
 def test_a_trial_that_rays_memory_monitor_kills_runs_again(sweep, tmp_path, monkeypatch):

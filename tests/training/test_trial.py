@@ -114,11 +114,11 @@ def test_a_fast_path_that_raises_in_a_trial_falls_back_to_plain_pytorch(workload
     monkeypatch.setattr(PackedEngine, "step", failing_step)
     cache = WorkerCache(threads=1)
     cache.begin(POINT, 0, lambda: workload)
-    assert cache.train_epoch().number == 1 and cache.trial.learner.describe()["engine"] == "packed"
+    assert cache.train_for().number == 1 and cache.trial.learner.describe()["engine"] == "packed"
     standard = replace(POINT, engine="standard")
     assert curve(cache) == curve(Trial(Learner(workload, standard), standard, 0))
     cache.begin(replace(POINT, lr=1e-4), 0, lambda: workload)
-    cache.train_epoch()
+    cache.train_for()
     assert cache.trial.learner.describe() == {
         "engine": "standard",
         "engine_reason": "the packed engine raised RuntimeError: no such kernel",
@@ -132,7 +132,7 @@ def test_an_error_that_plain_pytorch_has_too_is_the_trials_own(workload, monkeyp
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(Learner, "loss", lambda *_: 1 / 0)
         cache.begin(POINT, 0, lambda: workload)
-        cache.train_epoch()
+        cache.train_for()
     cache.begin(POINT, 0, lambda: workload)
-    cache.train_epoch()
+    cache.train_for()
     assert cache.trial.learner.describe()["engine"] == "packed"

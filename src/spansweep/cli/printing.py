@@ -95,6 +95,7 @@ def swept(result: Result) -> Iterator[RenderableType]:
         3
     ):
         yield f"  {count} failed with {error}"
+    yield from (f"  {line}" for line in result.get("explanation", ()))
     if "ending" in result:
         yield f"Note: {result['ending']}"
 

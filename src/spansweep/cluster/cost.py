@@ -1,9 +1,6 @@
-"""What a sweep will take, in memory, disk and time."""
+"""What a sweep will take, in memory and disk."""
 
 import gc
-import math
-import statistics
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -14,19 +11,12 @@ from torch import nn
 
 from ..encoders.loading import max_tokens
 from ..errors import InputError
-from ..tasks.inference import infer, inference_batches
 from ..training.config import TrialConfig
 from ..training.device import Device
 from ..training.learner import Learner, load_networks
 from ..training.parameters import freeze
-from ..training.trial import Trial, epoch_batches
-from ..training.workload import Workload, Workloads
-from .placement import Placement
-
-# Imports, Ray and the workers' start; then Tune's and MLflow's work for each epoch.
-_START_SECONDS = 10
-_EPOCH_OVERHEAD_SECONDS = 0.03
-_TIMING_SECONDS = 1.5
+from ..training.trial import Trial
+from ..training.workload import Workload
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,59 +75,3 @@ def disk_bytes(checkpoints: Sequence[int], keep: int | None, workers: int) -> in
     """The most that a sweep holds at once: those kept, those being written, and the registered copy."""
     largest = sorted(checkpoints, reverse=True)
     return sum(largest[: keep + workers] if keep else largest) + sum(largest[:1])
-
-
-def estimate_seconds(
-    points: Sequence[TrialConfig], reruns: int, workloads: Workloads, placement: Placement
-) -> float:
-    """Time a few real steps of each model at each batch size, on one worker's share of the machine."""
-    torch.set_num_threads(placement.threads)
-    trials = []
-    for variant in dict.fromkeys(point.model_variant for point in points):
-        learner = Learner(workloads(variant), variant)
-        validation = _validation_seconds(learner)
-        own = [point for point in points if point.model_variant == variant]
-        epoch = {
-            size: _epoch_seconds(learner, replace(variant, lr=1e-5, batch_size=size)) + validation
-            for size in {point.batch_size for point in own}
-        }
-        trials += [point.epochs * (epoch[point.batch_size] + _EPOCH_OVERHEAD_SECONDS) for point in own]
-    # Trials that share a GPU take turns on it.
-    at_once = (placement.alone if placement.gpus else placement).workers
-    rounds = math.ceil(len(trials) / at_once) + math.ceil(reruns / at_once)
-    return _START_SECONDS + rounds * statistics.mean(trials)
-
-
-def _epoch_seconds(learner: Learner, point: TrialConfig) -> float:
-    trial = Trial(learner, point, seed=0)
-    learner.model.train()
-    batches = epoch_batches(learner.workload, point, seed=0, epoch=1)
-    tokens = [
-        int(learner.workload.train[component].sequences.lengths[members].sum())
-        for component, members in batches
-    ]
-    seconds: list[float] = []
-    for component, members in batches:
-        # The first step of a shape builds its kernels, which a worker does only once.
-        float(trial.update(members, component))
-        started = time.perf_counter()
-        float(trial.update(members, component))
-        seconds.append(time.perf_counter() - started)
-        if sum(seconds) > _TIMING_SECONDS / 2:
-            break
-    return sum(seconds) * sum(tokens) / sum(tokens[: len(seconds)])
-
-
-def _validation_seconds(learner: Learner) -> float:
-    total = 0.0
-    for component, examples in enumerate(learner.workload.validation):
-        batches = list(inference_batches(examples.sequences, learner.device.torch))
-        sample = batches[len(batches) // 8 :: max(1, len(batches) // 3)]
-        with learner.device.autocast():
-            infer(learner.networks[component], sample, len(examples.targets))
-            started = time.perf_counter()
-            infer(learner.networks[component], sample, len(examples.targets))
-        share = sum(batch.shape.tokens for batch in sample) / max(1, len(examples.sequences.ids))
-        # A later component runs twice: from the gold labels, and from the predicted ones.
-        total += (2 if component else 1) * (time.perf_counter() - started) / (share or 1)
-    return total

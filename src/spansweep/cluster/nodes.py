@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -26,20 +26,28 @@ class Nodes:
     def __init__(self, settings: ClusterSettings, scratch: Path) -> None:
         self.scratch, self._settings = scratch, settings
 
-    def probe(self, workloads: Workloads, largest: Sequence[TrialConfig]) -> HardwareProbe:
-        """Measure on a node that will train, since the head may have no GPU."""
-        self.payloads = payloads(workloads, with_encoders=True)
+    def measure[Found](
+        self,
+        function: Callable[[Workloads, Sequence[TrialConfig]], Found],
+        workloads: Workloads,
+        points: Sequence[TrialConfig],
+    ) -> Found:
+        """Run the function on a node that will train, since the head may have no GPU."""
+        is_first = not hasattr(self, "payloads")
+        if is_first:
+            self.payloads = payloads(workloads, with_encoders=True)
         self._gpus = self._settings.gpus or int(ray.cluster_resources().get("GPU", 0))
-        device = workloads(largest[0]).settings.device
+        device = workloads(points[0]).settings.device
         if device != "auto":
             self._gpus = max(1, self._gpus) if device == "cuda" else 0
         needs = "a GPU" if self._gpus else "a CPU"
-        _log.info("Waiting for a node with %s free.", needs)
-        task = ray.remote(num_cpus=1, num_gpus=min(1, self._gpus))(_probe).remote(
-            {each: self.payloads(each) for each in largest}
+        if is_first:
+            _log.info("Waiting for a node with %s free.", needs)
+        task = ray.remote(num_cpus=1, num_gpus=min(1, self._gpus))(_measure).remote(
+            function, {each: self.payloads(each) for each in points}
         )
         try:
-            probe: HardwareProbe = ray.get(task, timeout=60 * self._settings.wait_minutes)
+            found: Found = ray.get(task, timeout=60 * self._settings.wait_minutes)
         except GetTimeoutError:
             raise RunError(
                 f"no node had {needs} free within cluster.wait_minutes={self._settings.wait_minutes:g}"
@@ -52,7 +60,7 @@ class Nodes:
             if isinstance(cause, InputError):
                 raise cause from None
             raise RunError(f"a node could not load the model: {first_line(cause)}") from error
-        return probe
+        return found
 
     def place(self, probe: HardwareProbe, trials: int) -> Placement:
         return spread(
@@ -85,5 +93,5 @@ def joined_nodes() -> int:
     )
 
 
-def _probe(sent: Mapping[TrialConfig, WorkerPayload]) -> HardwareProbe:
-    return HardwareProbe.here(lambda config: sent[config].open(), list(sent))
+def _measure(function: Callable[..., object], sent: Mapping[TrialConfig, WorkerPayload]) -> object:
+    return function(lambda config: sent[config].open(), list(sent))

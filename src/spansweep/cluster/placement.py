@@ -12,7 +12,7 @@ _WORKER_BYTES = 600_000_000
 # Enough to fill the gaps while others validate, save or wait for the driver.
 _MOST_TRIALS_A_GPU = 3
 # Past this, a batch this small gains nothing.
-_MOST_THREADS = 8
+MOST_THREADS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +31,7 @@ class Placement:
         if self.gpus < trials < self.gpus * self._trials_per_gpu:
             # Ray fills one GPU before it takes the next, so 9 thirds would use only 3 of 4.
             workers = min(workers, trials - trials % self.gpus)
-        threads = max(self.threads, min(_MOST_THREADS, self.cores // workers))
+        threads = max(self.threads, min(MOST_THREADS, self.cores // workers))
         return replace(self, workers=workers, threads=threads)
 
     @property

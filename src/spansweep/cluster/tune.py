@@ -54,6 +54,7 @@ def run_trials(
             "point": point,
             "payload": payloads(point),
             "seed": seed,
+            "deadline": scheduler.deadline(point),
             "threads": threads,
             "environment": sent,
         }
@@ -146,6 +147,9 @@ class _Events(_Stateless, tune.Callback):
     def on_trial_result(self, iteration: int, trials: Any, trial: Any, result: Any, **info: Any) -> None:
         record = self._records[trial.trial_id]
         record.node = f"{result['hostname']} ({result['node_ip']})"
+        record.progress = result.get("progress", 1)
+        if self._scheduler.is_hurried and "progress" in result:
+            actor_of(trial).hurry.remote()
         if "epoch" in result:
             record.engine = result["engine"]
             # Tune keeps each trial's last result until the end.
@@ -154,7 +158,7 @@ class _Events(_Stateless, tune.Callback):
                 # Calls to an actor run in order, so this arrives before Tune's next step.
                 uris = self._scheduler.checkpoint_uri(record), self._scheduler.log.tracking_uri
                 actor_of(trial).finish.remote(*uris)
-        else:
+        elif "progress" not in result:
             self._scheduler.end(record, saved=result.get("saved", False), error=result.get("error"))
             if "stop_reason" in result:
                 self._scheduler.stop_reason = f"on {record.node}, {result['stop_reason']}"

@@ -13,13 +13,16 @@ from ..tracking import artifacts
 from ..tracking.location import without_passwords
 from ..tracking.retry import Retry
 
+# The driver hears of a trial's progress this often at least, and can reach the worker only between steps.
+_STEP_SECONDS = 5
+
 
 class BrokenWorker(Exception):
     """This process can train no more. Tune replaces a worker whose step raises."""
 
 
 class Worker(tune.Trainable):
-    """Each step trains an epoch, until the driver calls `finish`; the step after that ends the trial."""
+    """Each step trains a while, until the driver calls `finish`; the step after that ends the trial."""
 
     def setup(self, config: dict[str, Any]) -> None:
         os.environ.update(ray.get(config["environment"]))
@@ -36,12 +39,17 @@ class Worker(tune.Trainable):
         self.reset_config(config)
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
-        self._cache.begin(new_config["point"], new_config["seed"], new_config["payload"].open)
+        self._cache.begin(
+            new_config["point"], new_config["seed"], new_config["payload"].open, new_config["deadline"]
+        )
         self._finishing = False
         return True
 
     def finish(self, checkpoint_uri: str | None, tracking_uri: str) -> None:
         self._finishing, self._checkpoint_uri, self._tracking_uri = True, checkpoint_uri, tracking_uri
+
+    def hurry(self) -> None:
+        self._cache.deadline = 0
 
     def step(self) -> dict[str, Any]:
         try:
@@ -64,8 +72,11 @@ class Worker(tune.Trainable):
         return {"done": True, "error": message}
 
     def _epoch(self) -> dict[str, Any]:
-        epoch, trial = self._cache.train_epoch(), self._cache.trial
-        return {"epoch": epoch, "is_best": epoch is trial.best, "engine": trial.learner.describe()}
+        epoch, trial = self._cache.train_for(_STEP_SECONDS), self._cache.trial
+        if epoch is None:
+            return {"progress": trial.progress}
+        state = {"progress": trial.progress, "engine": trial.learner.describe()}
+        return {"epoch": epoch, "is_best": epoch is trial.best, **state}
 
     def _end(self) -> dict[str, Any]:
         if self._checkpoint_uri:

@@ -19,8 +19,10 @@ from .hydra import compose_files
 from .schema import Config, check_config, flatten, is_key, unknown_key, usual_key, with_usual_keys
 
 BUNDLED = Path(__file__).parents[1] / "conf"
+# Its files take the place of the defaults of the same names when the search is automatic.
+_AUTO = BUNDLED / "_auto"
 # Hydra's grammar rejects ordinary paths such as `données (1).conll`, so these values are taken as typed.
-_VERBATIM = ("data.", "model.", "registry.", "tracking.")
+_VERBATIM = ("data.", "model.", "registry.", "tracking.", "budget", "search.start_from")
 
 OmegaConf.register_new_resolver("bundled", lambda name: str(BUNDLED / name), replace=True)
 
@@ -32,10 +34,20 @@ class Composer:
         if folder and not folder.is_dir():
             raise InputError(f"--config-dir {folder} is not a folder")
         self._folders = [BUNDLED] if bundled_only else [(folder or Path("conf")).absolute(), BUNDLED]
-        self._groups = sorted(path.name for path in BUNDLED.iterdir() if path.is_dir())
+        self._groups = sorted(path.name for path in BUNDLED.iterdir() if path.is_dir() and path != _AUTO)
 
     def load(self, overrides: Sequence[str]) -> Config:
-        return self._checked(self._values(overrides))
+        values = self._values(overrides)
+        names_method = any(_split(each)[0] in ("search", "search.method") for each in overrides)
+        search = values.get("search") or {}
+        wants_auto = values.get("budget") is not None or search.get("start_from")
+        if search.get("method") == "auto" or (
+            wants_auto and not names_method and search.get("method") == "grid"
+        ):
+            values = self._values(
+                [*(o for o in overrides if _split(o)[0] != "search"), "search=auto"], auto=True
+            )
+        return self._checked(values)
 
     def amend(self, stored: Config, overrides: Sequence[str]) -> Config:
         """The stored configuration, with only what these overrides set changed."""
@@ -60,14 +72,15 @@ class Composer:
             if named & {key, key.partition(".")[0]} or value != default.get(key)
         }
 
-    def _values(self, overrides: Sequence[str]) -> dict[str, Any]:
+    def _values(self, overrides: Sequence[str], *, auto: bool = False) -> dict[str, Any]:
         settings = [each for override in overrides for each in self._expanded(*_split(override))]
         choices = [f"{key}={value}" for key, value in settings if key in self._groups]
         assigned = {key: _value(key, value) for key, value in settings if key not in self._groups}
         for key in (each for each in assigned if not is_key(each)):
             raise unknown_key(key, self._groups)
         try:
-            files = cast(dict[str, Any], OmegaConf.to_container(compose_files(self._folders, choices)))
+            folders = [*self._folders[:-1], *[_AUTO] * auto, BUNDLED]
+            files = cast(dict[str, Any], OmegaConf.to_container(compose_files(folders, choices)))
             composed = OmegaConf.create(with_usual_keys(files))
             for key, value in assigned.items():
                 OmegaConf.update(composed, key, value, merge=False)

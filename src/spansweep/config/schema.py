@@ -8,10 +8,11 @@ from pydantic import InstanceOf, TypeAdapter, ValidationError
 
 from ..cluster.settings import ClusterSettings
 from ..corpus.settings import DataSettings, as_list
-from ..encoders.settings import ModelSettings
+from ..encoders.settings import AUTO, ModelSettings
 from ..errors import InputError, require, suggestion
 from ..scoring.measure import Measure
 from ..search.axes import validation_error
+from ..search.budget import parse_budget
 from ..search.finalists import FinalistSettings
 from ..search.method import SearchSettings
 from ..search.space import Space
@@ -39,6 +40,9 @@ class Config:
     tracking: TrackingSettings
     select: SelectSettings
     gate: GateSettings
+    budget: str | None = setting(
+        None, "The time that the whole command may take, such as `10m` or `1h30m`. It selects `search=auto`."
+    )
     seed: int = setting(
         0, "Fixes the head's first weights, the order of the data and dropout.", at_least=0, below=2**32
     )
@@ -52,10 +56,18 @@ class Config:
             raise InputError(
                 "space.auxiliary_weight has nothing to weigh; give task.auxiliary or data.auxiliary"
             )
+        if not self.budget_seconds and self.search.needs_budget:
+            raise InputError(f"search={self.search.method} needs a time, such as budget=10m")
+        if AUTO in self.space.values("model") and not (self.space.picks_encoder and self.search.needs_budget):
+            raise InputError(f"only search=auto picks an encoder; name one in place of {AUTO}")
         if not self.search.samples:
             object.__setattr__(self, "space", self.space.listed(self.search.range_values))
             size = int(self.space.size)
             require(size <= MAX_POINTS, "space", f"at most {MAX_POINTS:,} points", f"{size:,}")
+
+    @property
+    def budget_seconds(self) -> float | None:
+        return None if self.budget is None else parse_budget(self.budget)
 
     @property
     def measure(self) -> Measure:
@@ -73,13 +85,16 @@ class Config:
 
     @property
     def encoders(self) -> list[ModelSettings]:
-        names = self.space.values("model")
-        return [self.model if name == self.model.name else ModelSettings(name=name) for name in names]
+        """Those that are named. There is none if the search picks its own."""
+        return [self.encoder(name) for name in self.space.values("model") if name != AUTO]
+
+    def encoder(self, name: str) -> ModelSettings:
+        return self.model if name == self.model.name else ModelSettings(name=name)
 
     def to_json(self) -> dict[str, Any]:
         sections = {name: each for name, each in vars(self).items() if name != "space"}
         values: dict[str, Any] = {
-            name: asdict(each) if name != "seed" else each for name, each in sections.items()
+            name: each if name in settings_of(Config) else asdict(each) for name, each in sections.items()
         } | {"space": {}}
         for name, axis in self.space.to_json().items():
             group = self.space.settings[name].group

@@ -5,11 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 from ..errors import InputError
 from .document import Document
-from .splits import HELD_OUT, SPLITS, Splits, text_hash
+from .splits import HELD_OUT, SPLITS, Splits, sample, text_hash, text_hashes, unseen
 
 _CARVED_BUCKETS = {8: "validation", 9: "test"}
 # The most of a corpus that whole articles may take into one carved split. Three equal articles must fit.
 _LARGEST_SHARE = 0.35
+_LEAST_VALIDATION_TEXTS = 100
 
 
 def carved_split(key: str) -> str:
@@ -49,6 +50,17 @@ def complete_splits(given: Splits, earlier: Mapping[str, str] = {}) -> Splits:
                 "give more texts, or data.validation and data.test"
             )
     return splits
+
+
+def limit_validation(splits: Splits, share: float) -> Splits:
+    """Where validation is a large part of the labels, a model gains more by training on most of it."""
+    validation = splits["validation"]
+    wanted = max(share * (len(splits["train"]) + len(validation)), _LEAST_VALIDATION_TEXTS)
+    if len(validation) <= 2 * wanted:
+        return splits
+    kept = sample(validation, wanted / len(validation))
+    moved = unseen(validation, text_hashes([*kept, *splits["test"], *splits["train"]]))
+    return splits | {"train": [*splits["train"], *moved], "validation": kept}
 
 
 def nearest_to_training(names: Collection[str]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..errors import require
-from ..setting import setting
+from ..setting import check_limits, setting
 
 _ITEM = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]*))\s*(?:,|$)""")
 
@@ -18,6 +18,12 @@ class DataSettings:
     )
     validation: str | list[str] | None = setting(None, "Without it, about a tenth of train is carved off.")
     test: str | list[str] | None = setting(None, "Without it, another tenth of train is carved off.")
+    max_validation: float | None = setting(
+        None,
+        "Validation keeps this share of its and train's texts, if it has over twice that. The rest train.",
+        above=0,
+        below=0.5,
+    )
     format: str | None = setting(None, "The files' format, where it cannot be told from their content.")
     encoding: str | None = setting(None, "The encoding of text files, such as `cp1252`, if it is not UTF-8.")
     labels: str | list[str] | None = setting(
@@ -34,6 +40,7 @@ class DataSettings:
     auxiliary: str | list[str] | None = setting(None, "Another labelled corpus that trains the same encoder.")
 
     def __post_init__(self) -> None:
+        check_limits(self, "data.")
         require(len(as_list(self.columns)) != 1, "data.columns", "[WORDS,TAGS]", self.columns)
         known = self.encoding is None or _is_text_encoding(self.encoding)
         require(known, "data.encoding", "a text encoding such as cp1252 or utf-16", self.encoding)

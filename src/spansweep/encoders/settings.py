@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from ..setting import setting
 
+# In place of a name, this leaves the encoder to `search=auto`.
+AUTO = "auto"
+
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings:

@@ -77,9 +77,12 @@ def _answers(evidence: Evidence, texts: int) -> Iterator[Answer]:
         yield gate_answer(evidence)
         yield axes_answer(landscape, evidence.noise)
         yield from size_answer(landscape, texts, evidence.noise, winner)
+    if run.explanation:
+        yield Answer("How was the budget spent?", run.explanation[0], " ".join(run.explanation[1:]))
     yield cost_answer(evidence)
     # Advice that went by an earlier winner could point away from the better trials.
-    if winner and winner.f1 and not evidence.is_stale:
+    # An automatic search has followed that advice already, as far as its time allowed.
+    if winner and winner.f1 and not evidence.is_stale and not evidence.search.needs_budget:
         yield from edge_warning(
             landscape, winner.point, noise=evidence.noise, sweep_id=run.id, budget=evidence.search.trials
         )

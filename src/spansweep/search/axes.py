@@ -39,6 +39,9 @@ class Range:
             dict.fromkeys([self.low, *(self.at(i / (count - 1)) for i in range(1, count - 1)), self.high])
         )
 
+    def nearest(self, value: float) -> float:
+        return min(max(value, self.low), self.high)
+
     def __contains__(self, value: Any) -> bool:
         return value is not None and self.low <= value <= self.high
 

@@ -1,6 +1,7 @@
 """What the scheduler asks of a search method, and where methods are found."""
 
 import importlib
+import random
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Sequence
@@ -12,10 +13,11 @@ from ..errors import InputError, require, suggestion
 from ..setting import check_limits, setting
 from ..tracking.records import TrialRecord
 from ..training.config import TrialConfig
+from .budget import Budget
 from .space import Space, distinct
 
 ENTRY_POINTS = "spansweep.search_methods"
-_OWN = {"grid": "method:Grid", "halving": "halving:Halving", "tpe": "tpe:Tpe"}
+_OWN = {"auto": "auto:Auto", "grid": "method:Grid", "halving": "halving:Halving", "tpe": "tpe:Tpe"}
 
 
 class SearchMethod(ABC):
@@ -23,6 +25,8 @@ class SearchMethod(ABC):
 
     # A method that samples takes ranges as they are, and `search.trials`. For any other, ranges become lists.
     samples: ClassVar[bool] = False
+    # A method that needs a budget keeps it too. The scheduler keeps it for any other.
+    needs_budget: ClassVar[bool] = False
 
     def __init__(
         self, space: Space, *, trials: int = 0, seed: int = 0, finished: Sequence[TrialRecord] = ()
@@ -49,6 +53,17 @@ class SearchMethod(ABC):
         """For a plan: the points that it will give or, where that depends on results, as many like them."""
         return list(iter(self.ask, None))
 
+    def largest(self) -> list[TrialConfig]:
+        """The points whose memory is measured beforehand."""
+        return self.space.largest()
+
+    def use_budget(self, budget: Budget, earlier: Sequence[TrialConfig] = ()) -> None:  # noqa: B027
+        """The sweep has a budget. `earlier` are the best points of `search.start_from`."""
+
+    def explain(self) -> list[str]:
+        """Sentences on what it did and learned, for the terminal and the report."""
+        return []
+
 
 class Grid(SearchMethod):
     """Trains every point."""
@@ -65,6 +80,13 @@ class Grid(SearchMethod):
     def ask(self) -> TrialConfig | None:
         return self._points.popleft() if self._points else None
 
+    def use_budget(self, budget: Budget, earlier: Sequence[TrialConfig] = ()) -> None:
+        """In the grid's own order, a sweep that is cut short would try only the lowest learning rates."""
+        points = list(self._points)
+        if sum(map(budget.seconds, points)) > 0.5 * budget.workers * budget.left:
+            random.Random(self.seed).shuffle(points)
+            self._points = deque(points)
+
 
 @dataclass(frozen=True, kw_only=True)
 class SearchSettings:
@@ -73,17 +95,28 @@ class SearchSettings:
     range_values: int = setting(
         3, "How many evenly spaced values `grid` and `halving` take from a range.", at_least=2, at_most=1000
     )
+    start_from: str | None = setting(
+        None, "A sweep's id, or `champion`. `search=auto` begins with its encoder and its best points."
+    )
 
     def __post_init__(self) -> None:
         check_limits(self, "search.")
+        if self.start_from and not self.needs_budget:
+            raise InputError(f"search.start_from is for search=auto; search={self.method} cannot use it")
         if self.samples:
-            require(self.trials is not None, "search.trials", "at least 1", self.trials)
+            require(self.trials is not None or self.needs_budget, "search.trials", "at least 1", self.trials)
         elif self.trials is not None:
-            raise InputError(f"search.trials is the budget of search=tpe; search={self.method} takes none")
+            raise InputError(
+                f"search.trials is for search=tpe and search=auto; search={self.method} takes none"
+            )
 
     @property
     def samples(self) -> bool:
         return method_class(self.method).samples
+
+    @property
+    def needs_budget(self) -> bool:
+        return method_class(self.method).needs_budget
 
     def new_method(self, space: Space, seed: int, finished: Sequence[TrialRecord] = ()) -> SearchMethod:
         return method_class(self.method)(space, trials=self.trials or 0, seed=seed, finished=finished)

@@ -1,5 +1,6 @@
 """The driver's decisions: what runs next, when a trial ends, whose checkpoint stays, and when to give up."""
 
+import math
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
@@ -9,6 +10,7 @@ from ..tracking.records import TrialRecord, ranked
 from ..tracking.trials import TrialLog
 from ..training.config import TrialConfig
 from ..training.results import Epoch
+from .budget import Budget
 from .method import SearchMethod
 
 WORKER_DIED = "its worker died, perhaps out of memory"
@@ -30,6 +32,8 @@ class Scheduler:
         seed: int,
         finalists: Callable[[Sequence[TrialRecord]], list[tuple[TrialConfig, int]]],
         keep: int | None,
+        budget: Budget | None = None,
+        name: Callable[[TrialConfig], str] | None = None,
     ) -> None:
         self.log = log
         self.records = {record.key: record for record in earlier}
@@ -37,7 +41,12 @@ class Scheduler:
         self.ended: list[TrialRecord] = []
         self.stop_reason: str | None = None
         self._method, self._space, self._seed, self._finalists = method, method.space, seed, finalists
-        self._keep = keep
+        self._keep, self._budget, self._name = keep, budget, name or method.space.name
+        # Once it is out of time, the trials under way go on, and no other starts.
+        self.is_out_of_time = False
+        # Whether the trials under way are to end at once, with what they have learned so far.
+        self.is_hurried = False
+        self.skipped_finalists = False
         self._queue: deque[tuple[TrialConfig, int]] = deque()
         self._assigned: dict[tuple[TrialConfig, int], TrialRecord] = {}
         self._asked: set[TrialRecord] = set()
@@ -51,11 +60,15 @@ class Scheduler:
     @property
     def remaining(self) -> int:
         """The most trials that `next_trial` may still give."""
-        return 0 if self.stop_reason else len(self._queue) + self._method.remaining
+        return 0 if self.stop_reason or self.is_out_of_time else len(self._queue) + self._method.remaining
 
     @property
     def has_queue(self) -> bool:
-        return bool(self._queue) and not self.stop_reason
+        return bool(self._queue and self.remaining)
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return any(record.outcome == "completed" for record in self._holders)
 
     @property
     def is_waiting(self) -> bool:
@@ -66,17 +79,32 @@ class Scheduler:
         return [record for record in self.records.values() if record.phase == phase]
 
     def next_trial(self) -> TrialRecord | None:
-        if self._queue:
+        if self._queue and self._has_time(self._queue[0][0]):
             record = self._assign(*self._queue.popleft())
             if record.key in self._untold:
                 self._untold.remove(record.key)
                 self._asked.add(record)
             return record
-        if (point := self._method.ask()) is None:
+        point = None if self.is_out_of_time else self._method.ask()
+        if point is None or not (self._method.needs_budget or self._has_time(point)):
             return None
         record = self._assign(point, self._seed)
         self._asked.add(record)
         return record
+
+    def deadline(self, point: TrialConfig) -> float:
+        """When a trial of this point must take its last step."""
+        return self._budget.training_deadline(point) if self._budget else math.inf
+
+    def hurry(self) -> None:
+        self.is_out_of_time = self.is_hurried = True
+
+    def _has_time(self, point: TrialConfig) -> bool:
+        """Until some trial has a result, one that is too long starts all the same, and is shortened."""
+        if budget := self._budget:
+            is_needed = not self.has_checkpoint and len(self.running) + len(self._assigned) < budget.workers
+            self.is_out_of_time |= budget.left < (0 if is_needed else budget.seconds(point))
+        return not self.is_out_of_time
 
     def start(self, point: TrialConfig, seed: int) -> TrialRecord:
         """A worker has taken a trial that `next_trial` gave."""
@@ -96,6 +124,11 @@ class Scheduler:
         self.log.epoch(record, epoch)
         if epoch.diverged:
             record.outcome = "diverged"
+        elif epoch.shortened_to:
+            # Beside trials of full length, a point is not to be judged by a part of its own.
+            is_usable = self._method.needs_budget or not self.has_checkpoint
+            record.outcome = "completed" if is_usable else "pruned"
+            record.engine |= {"shortened": f"to {epoch.shortened_to:.0%} of its steps"}
         elif epoch.number == record.point.epochs or _is_out_of_patience(record):
             record.outcome = "completed"
         elif record in self._asked and self._method.prunes(record):
@@ -115,6 +148,8 @@ class Scheduler:
         self.running.remove(record)
         self.ended.append(record)
         self.log.end(record)
+        if self._budget:
+            self._budget.observe(record)
         if self._will_retry(record):
             self._tell_later(record)
         elif record in self._asked:
@@ -150,10 +185,17 @@ class Scheduler:
 
     def queue_finalists(self) -> bool:
         """Line up the finalists' re-runs that have no result yet. True if there is anything to run."""
-        for point, seed in self._finalists(self.of_phase("search")):
-            record = self.records.get((point.computation, seed))
-            if not (record and (record.is_settled or record in self.ended)):
-                self._queue.append((point, seed))
+        reruns = [
+            (point, seed)
+            for point, seed in self._finalists(self.of_phase("search"))
+            if not ((r := self.records.get((point.computation, seed))) and (r.is_settled or r in self.ended))
+        ]
+        if (budget := self._budget) and reruns:
+            # Some finalists' re-runs alone would decide between points that were not treated alike.
+            slowest = max(budget.seconds(point) for point, _ in reruns)
+            self.skipped_finalists = math.ceil(len(reruns) / budget.workers) * slowest > budget.left
+        if not self.skipped_finalists:
+            self._queue += reruns
         return bool(self.remaining)
 
     def close(self) -> None:
@@ -164,7 +206,7 @@ class Scheduler:
         self.log.close()
 
     def _assign(self, point: TrialConfig, seed: int) -> TrialRecord:
-        record = TrialRecord(point=point, name=self._space.name(point), seed=seed)
+        record = TrialRecord(point=point, name=self._name(point), seed=seed)
         if seed != self._seed:
             record.phase, record.name = "finalist", f"{record.name} seed={seed}"
         self._assigned[record.key] = record
@@ -217,7 +259,7 @@ class Scheduler:
 
 def _is_out_of_patience(record: TrialRecord) -> bool:
     patience = record.point.patience
-    return patience is not None and len(record.epochs) - record.best["best_epoch"] >= patience
+    return patience is not None and record.epochs[-1].number - record.best["best_epoch"] >= patience
 
 
 def _ran_out_of_memory(record: TrialRecord) -> bool:

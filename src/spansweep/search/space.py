@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
+from ..encoders.settings import AUTO
 from ..errors import InputError, suggestion
 from ..setting import Setting, format_value, settings_of
 from ..tasks.settings import TaskSpec
@@ -77,6 +78,29 @@ class Space:
             values[name] = choose(name, self.axis(name, values))
         return TrialConfig.of(values)
 
+    def nearest(self, wanted: Mapping[str, Any]) -> TrialConfig:
+        """The point that is nearest to these values, and to the defaults of the settings that they lack."""
+
+        def choose(name: str, axis: Values) -> Any:
+            value = wanted.get(name, self.settings[name].default)
+            if isinstance(axis, Range):
+                return axis.at(0.5) if value is None else axis.nearest(value)
+            numbers = [each for each in axis if isinstance(each, int | float)]
+            if value in axis or not (numbers and isinstance(value, int | float)):
+                return axis[axis.index(value) if value in axis else 0]
+            scale: Callable[[float], float] = math.log if self.settings[name].scale == "log" else float
+            return min(numbers, key=lambda each: abs(scale(each) - scale(value)))
+
+        return self.draw(choose)
+
+    @property
+    def picks_encoder(self) -> bool:
+        """Whether the encoder is left to the search."""
+        return self.axes["model"] == (AUTO,)
+
+    def with_models(self, names: Iterable[str]) -> Self:
+        return replace(self, axes=self.axes | {"model": tuple(names)})
+
     def grid(self) -> list[TrialConfig]:
         """Every combination, of a space that has no range."""
         return list(map(TrialConfig.of, self._combinations(lambda name, axis: axis)))
@@ -131,7 +155,12 @@ class Space:
         return [name for name in self.axes if not (self.settings[name].minor or self._follows_minor(name))]
 
     def name(self, point: TrialConfig) -> str:
-        return " ".join(self._label(name, point.values[name]) for name in self.named_axes)
+        # An automatic search sets these two beyond the space.
+        beyond = [
+            name for name in ("model", "fraction") if point.values[name] not in self.axis(name, point.values)
+        ]
+        names = dict.fromkeys([*beyond, *self.named_axes])
+        return " ".join(self._label(name, point.values[name]) for name in names)
 
     def cell(self, point: TrialConfig) -> Cell:
         return tuple(point.values[name] for name in self.cell_axes)

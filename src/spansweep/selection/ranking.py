@@ -89,7 +89,7 @@ class Criterion:
             return record.best[f"best_val_{self.settings.metric}"]
         # While a sweep runs, its latest epochs may not have reached the store.
         if record.epochs:
-            return record.epochs[epoch - 1].scores.by_type[name].f1
+            return record.best_epoch.scores.by_type[name].f1
         return self._store.curve(record.run_id, type_key("val_f1", name))[epoch]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from ..audit.audit import audit
 from ..audit.findings import Finding
 from ..audit.lengths import Ruler
-from ..corpus.carving import complete_splits, missing_splits
+from ..corpus.carving import complete_splits, limit_validation, missing_splits
 from ..corpus.settings import DataSettings
 from ..corpus.splits import AUXILIARY, HELD_OUT, SPLITS, Splits, text_hashes, unseen
 from ..encoders.settings import ModelSettings
@@ -31,7 +31,7 @@ def prepare(
 ) -> PrepareResult:
     """With no `model`, the audit measures lengths in words."""
     given = read_given(data, objects)
-    splits, carved = _checked_splits(location, given, measure)
+    splits, carved = _checked_splits(location, given, measure, data.max_validation)
     auxiliary = _auxiliary(data, splits)
     ruler = Ruler.load(model, max_length, download=True) if model else Ruler(max_length=max_length)
     found = [*_reading_findings(given), *_carving_findings(given, splits, carved), _unused(splits, measure)]
@@ -51,7 +51,7 @@ def read_splits(
     location: Location, data: DataSettings, measure: Measure = ENTITIES, objects: Mapping[str, object] = {}
 ) -> Splits:
     """As `prepare` would store them."""
-    splits, _ = _checked_splits(location, read_given(data, objects), measure)
+    splits, _ = _checked_splits(location, read_given(data, objects), measure, data.max_validation)
     return splits | _auxiliary(data, splits)
 
 
@@ -107,7 +107,7 @@ def _earlier_splits(location: Location, hashes: set[str], carving: Sequence[str]
 
 
 def _checked_splits(
-    location: Location, given: dict[str, Labelled], measure: Measure
+    location: Location, given: dict[str, Labelled], measure: Measure, max_validation: float | None
 ) -> tuple[Splits, list[str]]:
     """All three splits, and the names of those that were carved."""
     for name, read in given.items():
@@ -119,6 +119,8 @@ def _checked_splits(
     hashes = text_hashes(splits["train"])
     carved = missing_splits(splits, hashes)
     splits = complete_splits(splits, _earlier_splits(location, hashes, carved))
+    if max_validation:
+        splits = limit_validation(splits, max_validation)
     types = {name: measure.types(splits[name]) for name in SPLITS}
     known = set.union(*types.values())
     for name in measure.either_way:
@@ -149,6 +151,7 @@ def _reading_findings(given: dict[str, Labelled]) -> list[Finding]:
 
 def _carving_findings(given: dict[str, Labelled], splits: Splits, carved: Sequence[str]) -> Iterator[Finding]:
     yield _left_out(given, splits)
+    yield _moved_to_train(given, splits)
     for name in given.keys() & carved:
         message = (
             f"text[|s] in data.{name}, all of them in train too; a {name} split was carved from train instead"
@@ -178,6 +181,19 @@ def _left_out(given: dict[str, Labelled], splits: Splits) -> Finding:
     kept = {id(document) for documents in splits.values() for document in documents}
     for document in given["train"].documents:
         if id(document) not in kept:
+            finding.add(document)
+    return finding
+
+
+def _moved_to_train(given: dict[str, Labelled], splits: Splits) -> Finding:
+    message = (
+        "text[|s] of data.validation moved to train, since validation was a large part of the labels; "
+        "data.max_validation=null keeps the splits as given"
+    )
+    finding = Finding(kind="validation_trained_on", severity="note", message=message)
+    trained = set(map(id, splits["train"])) - set(map(id, given["train"].documents))
+    for document in given["validation"].documents if "validation" in given else ():
+        if id(document) in trained:
             finding.add(document)
     return finding
 

@@ -68,6 +68,10 @@ def load_split(store: Store, dataset_id: str, name: str) -> list[Document]:
     return _read_split(store, _stored(store, dataset_id), name)
 
 
+def count_texts(store: Store, dataset_id: str, name: str) -> int:
+    return int(_stored(store, dataset_id).data.tags[f"{name}_texts"])
+
+
 def load_hashes(store: Store, dataset_id: str, *names: str) -> set[str]:
     """Those of the texts in these splits. One that the dataset lacks has none."""
     run = _stored(store, dataset_id)

@@ -26,7 +26,10 @@ class TrialRecord:
     engine: dict[str, str] = field(default_factory=dict)
     seconds: float = 0
     best: dict[str, float] = field(default_factory=dict)
+    # Those that were validated.
     epochs: list[Epoch] = field(default_factory=list)
+    # The share of its schedule that a running trial has passed.
+    progress: float = 0
 
     @property
     def key(self) -> tuple[TrialConfig, int]:
@@ -47,9 +50,14 @@ class TrialRecord:
         """Whether training the point again would only repeat this result."""
         return self.outcome in {"completed", "pruned", "diverged"}
 
+    @property
+    def best_epoch(self) -> Epoch:
+        """Only in the process that drove the trial."""
+        return next(each for each in self.epochs if each.number == self.best["best_epoch"])
+
     def add(self, epoch: Epoch, *, is_best: bool) -> None:
         # A trial that falls back to the standard engine starts again.
-        self.epochs[epoch.number - 1 :] = [epoch]
+        self.epochs = [*(each for each in self.epochs if each.number < epoch.number), epoch]
         self.seconds = epoch.seconds
         if is_best:
             self.best = {

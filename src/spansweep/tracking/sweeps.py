@@ -132,6 +132,16 @@ class SweepRun:
         return self.tags.get("ending")
 
     @property
+    def job_deadline(self) -> float:
+        """When the budget of the command that submitted the latest job runs out."""
+        return float(self.tags["spansweep.deadline"])
+
+    @property
+    def explanation(self) -> list[str]:
+        """What the search says of itself, a sentence at a time."""
+        return self.tags.get("search_explanation", "").splitlines()
+
+    @property
     def gpu_hours(self) -> float:
         return float(self.tags.get("gpu_hours", 0))
 
@@ -161,11 +171,13 @@ class SweepRun:
     def job_address(self) -> str:
         return self.tags["ray.address"]
 
-    def record_job(self, address: str) -> str:
+    def record_job(self, address: str, deadline: float | None = None) -> str:
         """Mark the sweep as waiting for a new Ray job, and return the id that the job is to have."""
         number = int(self.tags.get("ray.jobs", 0)) + 1
         job_id = f"sweep-{self.id}-{number}"
         self.log(tags={"ray.job": job_id, "ray.jobs": str(number), "ray.address": address})
+        if deadline:
+            self.log(tags={"spansweep.deadline": str(deadline)})
         self.set_status("SCHEDULED")
         return job_id
 
@@ -193,6 +205,11 @@ class SweepRun:
             "planned_trials": str(trials),
         }
         self.retry(lambda: self.log(tags=package_versions() | facts))
+
+    def record_search(self, explanation: list[str], trials: int | None) -> None:
+        """`trials` is the number that ran, of a search that could not know it beforehand."""
+        counts = dict.fromkeys(("points", "planned_trials"), str(trials)) if trials else {}
+        self.retry(lambda: self.log(tags={"search_explanation": "\n".join(explanation)[:5000], **counts}))
 
     def record_ending(self, ending: str) -> None:
         self.retry(lambda: self.log(tags={"ending": ending}))

@@ -20,7 +20,7 @@ from .records import TrialRecord
 from .retry import Retry
 
 INTERRUPTED = "interrupted"
-_ENGINE_TAGS = ("engine", "engine_reason", "precision", "cuda_graphs")
+_ENGINE_TAGS = ("engine", "engine_reason", "precision", "cuda_graphs", "shortened")
 
 
 def read_trial(run: Run, defaults: Mapping[str, Any] = {}) -> TrialRecord:
@@ -189,7 +189,7 @@ class TrialLog:
         # A trial that broke off has no best score, or it could top a reviewer's sort.
         values = dict(record.best) if record.outcome != "failed" else {}
         if values and record.epochs:
-            for name, each in record.epochs[int(values["best_epoch"]) - 1].scores.by_type.items():
+            for name, each in record.best_epoch.scores.by_type.items():
                 values[type_key("best_val_precision", name)] = each.precision
                 values[type_key("best_val_recall", name)] = each.recall
         if record.epochs:

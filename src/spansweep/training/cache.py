@@ -1,6 +1,7 @@
 """What a worker keeps from one trial to the next."""
 
 import gc
+import math
 from collections.abc import Callable, Hashable
 
 import torch
@@ -29,28 +30,31 @@ class WorkerCache:
         # Why the fast paths failed, for the variants that then trained without them.
         self._fallbacks: dict[TrialConfig, str] = {}
 
-    def begin(self, config: TrialConfig, seed: int, get_workload: Callable[[], Workload]) -> None:
-        """The next call of `train_epoch` starts this trial."""
+    def begin(
+        self, config: TrialConfig, seed: int, get_workload: Callable[[], Workload], deadline: float = math.inf
+    ) -> None:
+        """The next call of `train_for` starts this trial."""
+        self.deadline = deadline
         self._config, self._seed, self._get_workload = config, seed, get_workload
         self._plain = self._fallbacks.get(config.model_variant)
         vars(self).pop("trial", None)
 
-    def train_epoch(self) -> Epoch:
-        """If a fast path raises, the trial starts again in plain PyTorch, and this gives its first epoch."""
+    def train_for(self, seconds: float = math.inf) -> Epoch | None:
+        """As the trial's own. If a fast path raises, the trial starts again in plain PyTorch."""
         try:
-            return self._train_epoch()
+            return self._train_for(seconds)
         except Exception as error:
             cause = f"{type(error).__name__}: {first_line(error)}"
             is_plain = self._plain or self._config.engine == "standard"
             if is_plain or isinstance(error, InputError) or is_out_of_memory(cause) or is_cuda_error(cause):
                 raise
-        self.begin(self._config, self._seed, self._get_workload)
+        self.begin(self._config, self._seed, self._get_workload, self.deadline)
         self._plain = f"the packed engine raised {cause}"
-        epoch = self._train_epoch()
+        epoch = self._train_for(seconds)
         self._fallbacks[self._config.model_variant] = self._plain
         return epoch
 
-    def _train_epoch(self) -> Epoch:
+    def _train_for(self, seconds: float) -> Epoch | None:
         if not hasattr(self, "trial"):
             wanted = (self._config.model_variant, can_slice(self._config), self._plain)
             if self._learner is None or self._holds != wanted:
@@ -59,4 +63,5 @@ class WorkerCache:
                 self._learner = Learner(self._get_workload(), self._config, plain=self._plain)
                 self._holds = wanted
             self.trial = Trial(self._learner, self._config, self._seed)
-        return self.trial.train_epoch()
+        self.trial.deadline = self.deadline
+        return self.trial.train_for(seconds)

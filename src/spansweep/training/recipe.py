@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+# On a CPU, a step's update of the weights costs about as much as this many tokens.
+STEP_TOKENS = 100
 _BASE_WEIGHTS, _BASE_LR = 85e6, 1e-4
 
 

@@ -64,7 +64,9 @@ class Trial:
             self._losses[component].append(self.update(members, component))
             is_cut = self._taken < self._steps <= self._step
             if is_cut or (not self._batches and self.config.is_validated(self._epoch)):
-                loss = sum(float(torch.stack(own).mean()) for own in self._losses[: self._own_components] if own)
+                loss = sum(
+                    float(torch.stack(own).mean()) for own in self._losses[: self._own_components] if own
+                )
                 self._train_seconds += time.perf_counter() - started
                 return self._validate(loss, self._taken / self._steps if is_cut else None)
         self._train_seconds += time.perf_counter() - started
@@ -99,7 +101,7 @@ class Trial:
         return loss
 
     def _stride(self) -> float:
-        """How far a step must move in the schedule, for the rest to end by the deadline at the pace so far."""
+        """How far a step must move in the schedule, to end by the deadline at the pace so far."""
         now = time.time()
         spent, left = now - self._first_step, self.deadline - now
         if spent < _UNTIMED_SHARE * left:

@@ -14,7 +14,7 @@ from ..tasks.task import Component, Examples, Task
 from ..tasks.warm_start import TrainedHead, find_trained_heads
 from .config import TrainSettings, TrialConfig
 
-# Versions of the training texts are tokenised beforehand. A large corpus trains for few epochs, and needs few.
+# Versions of the training texts are tokenised beforehand. A large corpus has few epochs, and needs few.
 _MOST_VERSIONS = 16
 _MOST_SWAPPED_TEXTS = 20_000
 

@@ -55,7 +55,7 @@ class SweepJob:
         )
 
     @classmethod
-    def submit(cls, run: SweepRun, config: Config, jobs: Jobs) -> Self:
+    def submit(cls, run: SweepRun, config: Config, jobs: Jobs, deadline: float | None = None) -> Self:
         environment = node_environment(run.store.location, run.artifact_uri)
         environment["MLFLOW_TRACKING_URI"] = config.cluster.tracking_uri or run.store.location.uri
         environment |= {name: os.environ[name] for name in ["HF_TOKEN"] if name in os.environ}
@@ -69,7 +69,7 @@ class SweepJob:
             raise
         with claimed(run, config):
             try:
-                job_id = run.record_job(jobs.address)
+                job_id = run.record_job(jobs.address, deadline)
                 jobs.submit(job_id, f"exec python -m spansweep drive {run.id}", environment)
             except BaseException:
                 # If the request got through, the job finds its sweep closed, and ends.

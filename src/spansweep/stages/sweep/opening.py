@@ -14,6 +14,7 @@ from ...tracking.sweeps import SweepRun
 _MAY_CHANGE = (
     "data.",
     "space.",
+    "budget",
     "search.trials",
     "search.range_values",
     "train.device",
@@ -34,7 +35,7 @@ def create_run(store: Store, config: Config, dataset_id: str, key: str | None) -
     run = SweepRun.create(
         store,
         experiment=config.tracking.experiment,
-        name=f"{config.search.method} of {encoders}"[:200],
+        name=f"{config.search.method} of {encoders}"[:200] if encoders else f"auto in {config.budget}",
         dataset_id=dataset_id,
         facts={},
         key=key,

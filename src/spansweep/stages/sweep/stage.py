@@ -1,6 +1,7 @@
 """A dataset and a configuration to a run for each point."""
 
 import logging
+import time
 from contextlib import suppress
 
 from ...cluster.jobs import Jobs, Unreachable
@@ -26,41 +27,60 @@ def sweep(
     *,
     resume: str | None = None,
     key: str | None = None,
+    started: float | None = None,
 ) -> SweepResult:
-    """Train the space's points where `config.cluster` says. A sweep on a cluster reports only in the log."""
+    """Train the space's points where `config.cluster` says. A sweep on a cluster reports only in the log.
+
+    A budget counts from `started`, or from now. It leaves time to select and promote afterwards.
+    """
+    deadline = _deadline(config, started)
     jobs = _connect(store, config)
     if key and dataset_id and not resume:
         resume = SweepRun.find(store, config.tracking.experiment, key, dataset_id)
     run, dataset_id, job = _earlier(store, config, dataset_id, resume, rejoin=bool(key))
     if jobs and not job:
         run = run or create_run(store, config, dataset_id, key)
-        job = SweepJob.submit(run, config, jobs)
+        job = SweepJob.submit(run, config, jobs, deadline)
     if run and job:
         records = _follow(run, job)
     else:
         # A process that only submits never imports torch.
         from .drive import drive_here
 
-        run, records = drive_here(store, config, dataset_id, run, key, progress)
+        run, records = drive_here(store, config, dataset_id, run, key, progress, deadline)
     # A resume may have narrowed an axis, whose earlier trials still differ along it.
     varied = [name for name in config.space.axes if len({r.point.values.get(name) for r in records}) > 1]
     return SweepResult(
         sweep_id=run.id,
         records=records,
-        axes=list(dict.fromkeys([*config.space.named_axes, *varied])),
+        axes=list(
+            dict.fromkeys([*["model"] * config.space.picks_encoder, *config.space.named_axes, *varied])
+        ),
+        explanation=run.explanation,
         skipped=max(0, run.points - sum(record.phase == "search" for record in records)),
         ending=run.ending,
     )
 
 
-def detach(store: Store, config: Config, dataset_id: str | None, *, resume: str | None = None) -> str:
+def detach(
+    store: Store,
+    config: Config,
+    dataset_id: str | None,
+    *,
+    resume: str | None = None,
+    started: float | None = None,
+) -> str:
     """Hand the sweep to the cluster, and give its id at once."""
     jobs = _connect(store, config)
     assert jobs
     run, dataset_id, _ = _earlier(store, config, dataset_id, resume, rejoin=False)
     run = run or create_run(store, config, dataset_id, None)
-    SweepJob.submit(run, config, jobs)
+    SweepJob.submit(run, config, jobs, _deadline(config, started))
     return run.id
+
+
+def _deadline(config: Config, started: float | None) -> float | None:
+    return config.budget_seconds and (started or time.time()) + config.budget_seconds
 
 
 def _connect(store: Store, config: Config) -> Jobs | None:
@@ -101,4 +121,5 @@ def _follow(run: SweepRun, job: SweepJob) -> list[TrialRecord]:
         job.stop()
         log_interruption(run)
         raise
+    run.retry(run.refresh)
     return run.retry(run.trials)

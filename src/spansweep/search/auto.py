@@ -1,0 +1,219 @@
+"""Spend a time budget: begin from recipes that did well on other corpora, train longer, then look nearby."""
+
+import json
+import math
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from ..tracking.records import TrialRecord, ranked
+from ..training.config import TrialConfig
+from ..training.recipe import Recipe
+from .axes import Range
+from .budget import Budget, Timing
+from .explanation import Move, explain
+from .method import SearchMethod
+from .space import Space
+from .tpe import Tpe
+
+# A first trial passes this many sequences, within these numbers of epochs.
+_USUAL_SEQUENCES, _FEWEST_EPOCHS, _MOST_EPOCHS = 3000, 3, 30
+# With less time than this many first trials take, one long trial beats several short ones.
+LEAST_TRIALS = 3
+# A trial that is to use all the time is planned this much longer, since a deadline can only shorten it.
+_OVERPLANNING = 1.15
+_VALIDATION_SHARE, _MOST_VALIDATIONS = 0.1, 5
+_LEAST_GAIN = 0.003
+# Optuna draws within these factors of the best point, so the search moves past any edge but the space's own.
+_REACH = {"lr": 2.5, "batch_size": 2, "head_lr_factor": 3, "layer_decay": 1.15}
+_HISTORY = 40
+_TRIALS_BEFORE_HALF_THE_LABELS = 8
+
+
+@cache
+def starting_recipes() -> list[Recipe]:
+    """Best first. Each adds the most to those before it, over the recorded corpora."""
+    return [
+        Recipe(**each) for each in json.loads((files(__package__) / "starts.json").read_text())["recipes"]
+    ]
+
+
+def first_point(space: Space, model: str, timing: Timing, recipe: int = 0) -> TrialConfig:
+    """A starting recipe at its usual length, as far as the space allows."""
+    epochs = min(max(round(_USUAL_SEQUENCES / timing.sequences), _FEWEST_EPOCHS), _MOST_EPOCHS)
+    return space.nearest({"model": model, "epochs": epochs, **starting_recipes()[recipe].values(timing.size)})
+
+
+class Auto(SearchMethod):
+    samples = True
+    needs_budget = True
+
+    def __init__(self, space: Space, *, finished: Sequence[TrialRecord] = (), **options: int) -> None:
+        super().__init__(space, finished=finished, **options)
+        self._results = [record for record in finished if record.point.model in space.values("model")]
+        self._tried = [record.point for record in finished]
+        self._moves: dict[TrialConfig, Move] = {}
+        self._is_done = False
+
+    def use_budget(self, budget: Budget, earlier: Sequence[TrialConfig] = ()) -> None:
+        self._budget = budget
+        self._starts: deque[tuple[Move, TrialConfig]] = deque(
+            ("earlier", self.space.nearest(point.values)) for point in earlier
+        )
+        self._starts += (
+            ("encoder" if number else "start", self._recipe(model, 0))
+            for number, model in enumerate(self.space.values("model"))
+        )
+        self._first, self._recipes = self._starts[0][1], 1
+
+    @property
+    def remaining(self) -> int:
+        if self._is_done:
+            return 0
+        if self.trials:
+            return max(0, self.trials - len(self._tried))
+        return self._budget.workers * max(1, int(self._budget.left / self._budget.seconds(self._first)))
+
+    def ask(self) -> TrialConfig | None:
+        for move, point in self._proposals() if self.remaining else ():
+            point = self._with_validations(point)
+            if _trains(point) not in map(_trains, self._tried):
+                self._tried.append(point)
+                self._moves[point] = move
+                return point
+        self._is_done = True
+        return None
+
+    def tell(self, record: TrialRecord) -> None:
+        self._results.append(record)
+
+    def likely_points(self) -> list[TrialConfig]:
+        count, first = self.remaining, self.ask()
+        return [first or self._first] * count
+
+    def largest(self) -> list[TrialConfig]:
+        batch_size = max(self.space.values("batch_size"))
+        return [
+            replace(self._recipe(model, 0), batch_size=batch_size) for model in self.space.values("model")
+        ]
+
+    def explain(self) -> list[str]:
+        usual = {model: self._recipe(model, 0).epochs for model in self.space.values("model")}
+        return explain(self._results, self._moves, usual)
+
+    def _proposals(self) -> Iterator[tuple[Move, TrialConfig]]:
+        """In order of worth, and only those that there is time for."""
+        best = next((each for each in ranked(self._results) if each.outcome == "completed" and each.f1), None)
+        centre = best.point if best else self._first
+        if not self.finished and not self._results and len(self._tried) < self._budget.workers:
+            for move, point in self._next_starts(centre.model):
+                # The first trials always run. With little time they are the only ones, and take all of it.
+                is_short = self._available < LEAST_TRIALS * self._budget.seconds(point)
+                yield move, self._filling(point) if is_short else point
+        longer = self._longer(best) if best else None
+        # The remaining starts go first only if that leaves time for it.
+        if longer and self._available < self._budget.seconds(longer) + self._budget.seconds(centre):
+            yield "longer", longer
+        yield from ((move, point) for move, point in self._next_starts(centre.model) if self._fits(point))
+        if longer:
+            yield "longer", longer
+        if best and (half := self._on_half_the_labels(best.point)):
+            yield "labels", half
+        nearby = self._nearby(centre)
+        for epochs in (centre.epochs, self._first.epochs) if nearby else ():
+            assert nearby
+            point = self._lasting(nearby, epochs)
+            if self._fits(point):
+                yield "optuna", point
+            elif self._available >= 0.7 * self._budget.seconds(self._with_validations(point)):
+                yield "optuna", self._filling(point)
+
+    def _next_starts(self, model: str) -> Iterator[tuple[Move, TrialConfig]]:
+        while self._starts:
+            yield self._starts.popleft()
+        while self._recipes < len(starting_recipes()):
+            self._recipes += 1
+            yield "start", self._recipe(model, self._recipes - 1)
+
+    def _longer(self, best: TrialRecord) -> TrialConfig | None:
+        """The best point with twice the epochs, if its score was still rising and length has paid so far."""
+        point = best.point
+        own = [
+            each
+            for each in self._results
+            if each.point.model == point.model and each.fraction == best.fraction
+        ]
+        shorter = [each.f1 or 0 for each in own if each.point.epochs < point.epochs]
+        if (
+            any(
+                each.model == point.model and each.fraction == point.fraction and each.epochs > point.epochs
+                for each in self._tried
+            )
+            or best.best["best_epoch"] <= 0.6 * point.epochs
+            or (shorter and (best.f1 or 0) - max(shorter) < _LEAST_GAIN)
+        ):
+            return None
+        longer = self._lasting(point, 2 * point.epochs)
+        if self._available < 1.5 * self._budget.seconds(longer):
+            longer = self._filling(longer)
+        is_worthwhile = longer.epochs > point.epochs and self._available >= 1.3 * self._budget.seconds(point)
+        return longer if is_worthwhile else None
+
+    def _on_half_the_labels(self, best: TrialConfig) -> TrialConfig | None:
+        """It cannot win. What it loses shows what more labels would gain."""
+        if not self.space.is_unset("fraction") or any(each.fraction for each in self._tried):
+            return None
+        point = replace(self._lasting(best, 2 * best.epochs), fraction=0.5)
+        return point if len(self._results) >= _TRIALS_BEFORE_HALF_THE_LABELS and self._fits(point) else None
+
+    def _nearby(self, centre: TrialConfig) -> TrialConfig | None:
+        axes = self.space.axes | {"model": (centre.model,), "epochs": (centre.epochs,)}
+        for name, reach in _REACH.items():
+            if isinstance(axis := axes[name], Range):
+                value, kind = axis.nearest(centre.values[name]), type(axis.low)
+                low, high = (kind(float(f"{end:.3g}")) for end in (value / reach, value * reach))
+                axes[name] = replace(axis, low=axis.nearest(low), high=axis.nearest(high))
+        history = [each for each in ranked(self._results) if each.point.fraction == centre.fraction][
+            :_HISTORY
+        ]
+        space, seed = replace(self.space, axes=axes), self.seed + len(self._tried)
+        return Tpe(space, trials=len(history) + 12, seed=seed % 2**32, finished=history).ask()
+
+    def _recipe(self, model: str, number: int) -> TrialConfig:
+        return self._with_validations(first_point(self.space, model, self._budget.timings[model], number))
+
+    def _lasting(self, point: TrialConfig, epochs: int) -> TrialConfig:
+        return self._with_validations(replace(point, epochs=self._allowed_epochs(point, epochs)))
+
+    def _allowed_epochs(self, point: TrialConfig, epochs: int) -> Any:
+        return self.space.nearest(point.values | {"epochs": epochs}).epochs
+
+    def _filling(self, point: TrialConfig) -> TrialConfig:
+        """With as many epochs as there is time for."""
+        timing = self._budget.timings[point.model]
+        seconds = self._available - timing.validation_seconds
+        overplanned = 1 if self._budget.rerun_rounds else _OVERPLANNING
+        return self._lasting(point, max(1, math.ceil(overplanned * seconds / timing.epoch(point))))
+
+    def _with_validations(self, point: TrialConfig) -> TrialConfig:
+        if not self.space.is_unset("validations") or point.patience:
+            return point
+        timing = self._budget.timings[point.model]
+        worth = _VALIDATION_SHARE * point.epochs * timing.epoch(point) / timing.validation_seconds
+        return replace(point, validations=max(1, min(int(worth), _MOST_VALIDATIONS, point.epochs)))
+
+    @property
+    def _available(self) -> float:
+        """The seconds that the next trial may take, so that finalists as long as it can follow."""
+        return self._budget.left / (1 + self._budget.rerun_rounds)
+
+    def _fits(self, point: TrialConfig) -> bool:
+        return self._budget.seconds(self._with_validations(point)) <= self._available
+
+
+def _trains(point: TrialConfig) -> TrialConfig:
+    """Equal for points that end with the same weights."""
+    return replace(point, validations=None).computation
