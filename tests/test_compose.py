@@ -95,7 +95,7 @@ def test_a_configuration_survives_being_stored():
         ("space.lr={bach_size:{16:1e-3}}", "did you mean batch_size?"),
         ("search=hlaving", "did you mean halving?"),
         ("task=jiont", "did you mean joint?"),
-        ("search.trials=5", "budget of search=tpe"),
+        ("search.trials=5", "is for search=tpe"),
         ("registry.name=a/b", "registry.name"),
         ("train.conll", "KEY=VALUE"),
     ],

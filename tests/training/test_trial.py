@@ -1,5 +1,6 @@
 import itertools
 import json
+import math
 from dataclasses import replace
 
 import pytest
@@ -25,7 +26,7 @@ def workload(encoder_folder):
 
 
 def curve(trial):
-    return [(e.train_loss, e.val_loss, e.scores) for e in (trial.train_epoch() for _ in range(3))]
+    return [(e.train_loss, e.val_loss, e.scores) for e in (trial.train_for(math.inf) for _ in range(3))]
 
 
 @pytest.mark.parametrize(

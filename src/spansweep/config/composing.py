@@ -19,8 +19,8 @@ from .hydra import compose_files
 from .schema import Config, check_config, flatten, is_key, unknown_key, usual_key, with_usual_keys
 
 BUNDLED = Path(__file__).parents[1] / "conf"
-# Its files take the place of the defaults of the same names when the search is automatic.
-_AUTO = BUNDLED / "_auto"
+# The files of this folder take the place of the defaults of the same names when the search is automatic.
+_AUTO = "_auto"
 # Hydra's grammar rejects ordinary paths such as `données (1).conll`, so these values are taken as typed.
 _VERBATIM = ("data.", "model.", "registry.", "tracking.", "budget", "search.start_from")
 
@@ -34,7 +34,7 @@ class Composer:
         if folder and not folder.is_dir():
             raise InputError(f"--config-dir {folder} is not a folder")
         self._folders = [BUNDLED] if bundled_only else [(folder or Path("conf")).absolute(), BUNDLED]
-        self._groups = sorted(path.name for path in BUNDLED.iterdir() if path.is_dir() and path != _AUTO)
+        self._groups = sorted(path.name for path in BUNDLED.iterdir() if path.is_dir() and path.name != _AUTO)
 
     def load(self, overrides: Sequence[str]) -> Config:
         values = self._values(overrides)
@@ -79,7 +79,7 @@ class Composer:
         for key in (each for each in assigned if not is_key(each)):
             raise unknown_key(key, self._groups)
         try:
-            folders = [*self._folders[:-1], *[_AUTO] * auto, BUNDLED]
+            folders = [each for own in self._folders for each in [*[own / _AUTO] * auto, own]]
             files = cast(dict[str, Any], OmegaConf.to_container(compose_files(folders, choices)))
             composed = OmegaConf.create(with_usual_keys(files))
             for key, value in assigned.items():

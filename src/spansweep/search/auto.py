@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
-from typing import Any
 
 from ..tracking.records import TrialRecord, ranked
 from ..training.config import TrialConfig
@@ -27,6 +26,8 @@ LEAST_TRIALS = 3
 _OVERPLANNING = 1.15
 _VALIDATION_SHARE, _MOST_VALIDATIONS = 0.1, 5
 _LEAST_GAIN = 0.003
+# A round at one length ends with this share of the time that was left, or with this many trials.
+_ROUND_SHARE, _ROUND_TRIALS = 1 / 3, 24
 # Optuna draws within these factors of the best point, so the search moves past any edge but the space's own.
 _REACH = {"lr": 2.5, "batch_size": 2, "head_lr_factor": 3, "layer_decay": 1.15}
 _HISTORY = 40
@@ -68,6 +69,8 @@ class Auto(SearchMethod):
             for number, model in enumerate(self.space.values("model"))
         )
         self._first, self._recipes = self._starts[0][1], 1
+        # The trials tried and the seconds available when the latest round began.
+        self._round = (len(self._tried), self._available)
 
     @property
     def remaining(self) -> int:
@@ -107,29 +110,29 @@ class Auto(SearchMethod):
     def _proposals(self) -> Iterator[tuple[Move, TrialConfig]]:
         """In order of worth, and only those that there is time for."""
         best = next((each for each in ranked(self._results) if each.outcome == "completed" and each.f1), None)
-        centre = best.point if best else self._first
-        if not self.finished and not self._results and len(self._tried) < self._budget.workers:
+        centre = self._lasting(best.point, self._sufficient_epochs(best)) if best else self._first
+        if not self._results and len(self._moves) < self._budget.workers:
             for move, point in self._next_starts(centre.model):
                 # The first trials always run. With little time they are the only ones, and take all of it.
                 is_short = self._available < LEAST_TRIALS * self._budget.seconds(point)
                 yield move, self._filling(point) if is_short else point
-        longer = self._longer(best) if best else None
-        # The remaining starts go first only if that leaves time for it.
-        if longer and self._available < self._budget.seconds(longer) + self._budget.seconds(centre):
+        # A trial that peaked early has had epochs enough.
+        is_rising = best and best.best["best_epoch"] > 0.6 * best.point.epochs
+        longer = self._longer(centre) if is_rising else None
+        if longer and self._is_time_for(longer, centre):
+            self._round = (len(self._tried), self._available)
             yield "longer", longer
         yield from ((move, point) for move, point in self._next_starts(centre.model) if self._fits(point))
+        if best and (half := self._on_half_the_labels(centre)):
+            yield "labels", half
+        if nearby := self._nearby(centre):
+            for point in (nearby, self._lasting(nearby, self._first.epochs)):
+                if self._fits(point):
+                    yield "optuna", point
+                elif self._available >= 0.7 * self._budget.seconds(self._with_validations(point)):
+                    yield "optuna", self._filling(point)
         if longer:
             yield "longer", longer
-        if best and (half := self._on_half_the_labels(best.point)):
-            yield "labels", half
-        nearby = self._nearby(centre)
-        for epochs in (centre.epochs, self._first.epochs) if nearby else ():
-            assert nearby
-            point = self._lasting(nearby, epochs)
-            if self._fits(point):
-                yield "optuna", point
-            elif self._available >= 0.7 * self._budget.seconds(self._with_validations(point)):
-                yield "optuna", self._filling(point)
 
     def _next_starts(self, model: str) -> Iterator[tuple[Move, TrialConfig]]:
         while self._starts:
@@ -138,29 +141,35 @@ class Auto(SearchMethod):
             self._recipes += 1
             yield "start", self._recipe(model, self._recipes - 1)
 
-    def _longer(self, best: TrialRecord) -> TrialConfig | None:
-        """The best point with twice the epochs, if its score was still rising and length has paid so far."""
-        point = best.point
-        own = [
-            each
+    def _sufficient_epochs(self, best: TrialRecord) -> int:
+        """The fewest with which a trial came close to the best. Other settings are tried at that length."""
+        return min(
+            each.point.epochs
             for each in self._results
-            if each.point.model == point.model and each.fraction == best.fraction
-        ]
-        shorter = [each.f1 or 0 for each in own if each.point.epochs < point.epochs]
-        if (
-            any(
-                each.model == point.model and each.fraction == point.fraction and each.epochs > point.epochs
-                for each in self._tried
-            )
-            or best.best["best_epoch"] <= 0.6 * point.epochs
-            or (shorter and (best.f1 or 0) - max(shorter) < _LEAST_GAIN)
-        ):
-            return None
+            if (each.point.model, each.fraction) == (best.point.model, best.fraction)
+            and (each.f1 or 0) >= (best.f1 or 0) - _LEAST_GAIN
+        )
+
+    def _longer(self, point: TrialConfig) -> TrialConfig | None:
+        """With twice the epochs or, if no other trial could follow that, with all that there is time for."""
         longer = self._lasting(point, 2 * point.epochs)
         if self._available < 1.5 * self._budget.seconds(longer):
             longer = self._filling(longer)
-        is_worthwhile = longer.epochs > point.epochs and self._available >= 1.3 * self._budget.seconds(point)
-        return longer if is_worthwhile else None
+        has_time = self._available >= 1.3 * self._budget.seconds(point)
+        return longer if has_time and longer.epochs > point.epochs else None
+
+    def _is_time_for(self, longer: TrialConfig, centre: TrialConfig) -> bool:
+        """It follows a round of trials at the present length, unless it would then no longer fit."""
+        tried, available = self._round
+        is_last_chance = self._available < self._budget.seconds(longer) + self._budget.seconds(centre)
+        is_under_way = any(
+            move == "longer" and all(each.point != point for each in self._results)
+            for point, move in self._moves.items()
+        )
+        is_round_over = (
+            self._available <= (1 - _ROUND_SHARE) * available or len(self._tried) - tried >= _ROUND_TRIALS
+        )
+        return not (is_under_way or self._starts) and (is_last_chance or is_round_over)
 
     def _on_half_the_labels(self, best: TrialConfig) -> TrialConfig | None:
         """It cannot win. What it loses shows what more labels would gain."""
@@ -186,10 +195,8 @@ class Auto(SearchMethod):
         return self._with_validations(first_point(self.space, model, self._budget.timings[model], number))
 
     def _lasting(self, point: TrialConfig, epochs: int) -> TrialConfig:
-        return self._with_validations(replace(point, epochs=self._allowed_epochs(point, epochs)))
-
-    def _allowed_epochs(self, point: TrialConfig, epochs: int) -> Any:
-        return self.space.nearest(point.values | {"epochs": epochs}).epochs
+        allowed = self.space.nearest(point.values | {"epochs": epochs}).epochs
+        return self._with_validations(replace(point, epochs=allowed))
 
     def _filling(self, point: TrialConfig) -> TrialConfig:
         """With as many epochs as there is time for."""

@@ -82,9 +82,10 @@ def _more_time(scored: Sequence[TrialRecord], best: TrialRecord, usual_epochs: i
 
 
 def _more_labels(half: TrialRecord, results: Sequence[TrialRecord]) -> str:
-    # It was made from a point that had been picked for its high score, so this is an upper estimate.
-    earlier = results[: list(results).index(half)]
-    loss = max(each.f1 or 0 for each in earlier) - (half.f1 or 0)
+    # The trials that it was made from. They were picked for a high score, so the loss is an upper estimate.
+    alike = (each for each in results if each is not half and each.point.epochs <= half.point.epochs)
+    same = [each for each in alike if each.point.lr == half.point.lr] or results
+    loss = (min(same, key=lambda each: (each.point.epochs, -(each.f1 or 0))).f1 or 0) - (half.f1 or 0)
     if loss <= _NOISE:
         return f"With half of the training texts F1 moved by {-loss:+.4f}, so more of them may gain little."
     return f"With half of the training texts F1 fell by {loss:.4f}, so twice as many may gain up to as much."
