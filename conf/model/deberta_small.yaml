@@ -1,0 +1,1 @@
+name: microsoft/deberta-v3-small

@@ -1,0 +1,1 @@
+name: numind/NuNER-v2.0
