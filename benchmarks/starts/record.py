@@ -63,7 +63,7 @@ def read_corpus(path: Path) -> tuple[str, list[Document], list[Document]]:
 
 
 def epochs_for(cost: int, workload: Workload, batch_size: int) -> int:
-    tokens = sum(len(each.sequences.ids) for each in workload.train) / (len(workload.versions[0]) - 1)
+    tokens = sum(len(each.sequences.ids) for each in workload.train) / len(workload.versions[0])
     steps = count_steps(workload, TrialConfig(batch_size=batch_size, epochs=1))
     return max(1, round(cost / (tokens + STEP_TOKENS * steps)))
 

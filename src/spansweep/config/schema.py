@@ -60,6 +60,8 @@ class Config:
             )
         if not self.budget_seconds and self.search.needs_budget:
             raise InputError(f"search={self.search.method} needs a time, such as budget=10m")
+        if self.budget and self.compress.student:
+            raise InputError("a budget does not cover compress.student; run spansweep compress afterwards")
         if AUTO in self.space.values("model") and not (self.space.picks_encoder and self.search.needs_budget):
             raise InputError(f"only search=auto picks an encoder; name one in place of {AUTO}")
         if not self.search.samples:

@@ -36,6 +36,7 @@ from ..wording import duration
 START_SECONDS = 12
 # Ending Ray, registering and writing the report; and saving, copying and loading a base encoder.
 _END_SECONDS, _BASE_FILE_SECONDS, _BASE_WEIGHTS = 10, 10, 85e6
+_EXPORT_FILES = 6
 _MARGIN = 1.2
 # Trained on fewer sequences than this, an encoder loses to the next smaller one in the same time.
 _LEAST_SEQUENCES = 800
@@ -152,6 +153,11 @@ class Fitting:
         if known.champion:
             gate = test * (1 + known.champion_has_other_data)
             own, champions = own + gate, 1 + gate
+        if self._config.gate.precision:
+            own += test
+        # `compress` writes several copies, and scores the champion and, in half the time, its copy.
+        files = 1 + _EXPORT_FILES * self._config.compress.enabled
+        own += (0.5 + 1.5 * test) * self._config.compress.enabled
 
         def seconds(passes: float, each: Timing) -> float:
             scoring = each.validation_seconds
@@ -162,7 +168,7 @@ class Fitting:
                     / (len(self._splits["train"]) * each.fraction)
                 )
                 scoring = 2 * each.size.weights * tokens / _ASSUMED_FLOPS
-            return passes * scoring + _BASE_FILE_SECONDS * each.size.weights / _BASE_WEIGHTS
+            return passes * scoring + files * _BASE_FILE_SECONDS * each.size.weights / _BASE_WEIGHTS
 
         rival = seconds(champions, timing.of_encoder(known.champion)) if known.champion else 0
         return _END_SECONDS + _MARGIN * (seconds(own, timing) + rival)

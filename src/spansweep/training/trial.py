@@ -144,7 +144,7 @@ def epoch_batches(
 
 def count_steps(workload: Workload, config: TrialConfig) -> int:
     """Those of a whole trial. Versions of the texts may differ in their number of windows."""
-    cycle = min(config.epochs, len(workload.versions[0]) - 1)
+    cycle = min(config.epochs, len(workload.versions[0]))
     return sum(
         len(range(first, config.epochs, cycle)) * len(epoch_batches(workload, config, 0, first + 1))
         for first in range(cycle)

@@ -30,8 +30,8 @@ class Workload:
     max_length: int
     # For each of `components`.
     train: Sequence[Examples]
-    # For each of `components`, where the sequences of each version of the texts start and end. Epochs take
-    # the versions in turn, and there is only one unless mentions are swapped.
+    # For each of `components`, where the sequences of each version of the texts start. Epochs take the
+    # versions in turn, and there is only one unless mentions are swapped.
     versions: Sequence[Sequence[int]]
     # For each of the task's own components.
     validation: Sequence[Examples]
@@ -57,7 +57,7 @@ class Workload:
             *((component, versions) for component in task.components),
             *((component, [documents]) for component, documents in auxiliaries),
         ]
-        examples, bounds = zip(*(_encode(*source, tokenizer) for source in sources), strict=True)
+        examples, starts = zip(*(_encode(*source, tokenizer) for source in sources), strict=True)
         if not all(len(each.sequences) for each in examples):
             raise InputError(
                 f"the {len(train)} training texts give task={task.name} nothing to learn from within "
@@ -70,7 +70,7 @@ class Workload:
             settings=settings,
             max_length=max_length,
             train=examples,
-            versions=bounds,
+            versions=starts,
             validation=[component.encode(validation, tokenizer) for component in task.components],
             gold=validation,
             trained_heads=find_trained_heads(task, encoder.folder),
@@ -82,7 +82,7 @@ class Workload:
 
     def epoch_sequences(self, component: int, epoch: int) -> range:
         """The numbers of the training sequences of an epoch, counted from 1."""
-        bounds = self.versions[component]
+        bounds = [*self.versions[component], len(self.train[component].sequences)]
         version = (epoch - 1) % (len(bounds) - 1)
         return range(bounds[version], bounds[version + 1])
 
@@ -95,11 +95,11 @@ def _swapped_versions(train: Sequence[Document], share: float) -> list[Sequence[
 def _encode(
     component: Component, versions: Sequence[Sequence[Document]], tokenizer: WordTokenizer
 ) -> tuple[Examples, list[int]]:
-    """The examples of all the versions, and the bounds of each one's sequences."""
+    """The examples of all the versions, and where each one's sequences start."""
     texts = [component.training_examples(version) for version in versions]
     examples = component.encode(list(chain.from_iterable(texts)), tokenizer)
     sizes = (len(component.encode(own, tokenizer).sequences) for own in texts[:-1])
-    return examples, [0, *accumulate(sizes), len(examples.sequences)]
+    return examples, [0, *accumulate(sizes)]
 
 
 # Gives the workload of a trial's variant. A range of window lengths has too many to make beforehand.
