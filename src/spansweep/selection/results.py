@@ -215,13 +215,14 @@ def read_champion_predictions(run: SweepRun) -> list[Document] | None:
     return _read(run, _CHAMPION, list[Document]) if decision and decision.comparison else None
 
 
-def write_selection(
-    run: SweepRun, selection: Selection, predictions: Sequence[Document], calibration: Calibration
-) -> None:
+def write_winner_calibration(run: SweepRun, calibration: Calibration) -> None:
+    run.write(CALIBRATION, calibration.to_json())
+
+
+def write_selection(run: SweepRun, selection: Selection, predictions: Sequence[Document]) -> None:
     from ..tracking.trials import type_key
 
     _write(run, _WINNER, list[Document], list(predictions))
-    run.write(CALIBRATION, calibration.to_json())
     _write(run, "selection.json", Selection, selection)
     metrics = {"test_macro_f1": selection.test.macro_f1}
     for name, interval in selection.test_intervals.items():

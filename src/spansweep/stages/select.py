@@ -22,6 +22,7 @@ from ..selection.results import (
     read_winner_calibration,
     read_winner_predictions,
     write_selection,
+    write_winner_calibration,
 )
 from ..selection.settings import SelectSettings
 from ..tracking.datasets import load_hashes, load_split, load_validation
@@ -97,7 +98,8 @@ def select(store: Store, sweep_id: str, *, settings: SelectSettings | None = Non
             calibration=reliability,
         )
         if selection != earlier:
-            write_selection(run, selection, predictions, calibration)
+            write_winner_calibration(run, calibration)
+            write_selection(run, selection, predictions)
             log_labelling_score(run, config.registry.name or config.task.name, intervals["f1"])
         if settings != config.select:
             store_config(run, replace(config, select=settings))
