@@ -227,7 +227,7 @@ class LoadedModel:
     def answer(self, request: Any, params: Mapping[str, Any] | None = None) -> list[dict[str, Any]]:
         # MLflow would drop them with a warning, and every label would seem to have met the precision.
         if params and not self._model.metadata.get_params_schema():
-            raise InputError("this version is from an earlier release, and takes no parameters; sweep again")
+            raise InputError("this version has no calibration and takes no parameters; promote a new sweep")
         try:
             return list(self._model.predict(request, None if params is None else dict(params)))
         except MlflowException as error:
