@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import spansweep
 from spansweep.corpus.document import Document
 from spansweep.formats.passages import Passage, Source, write_passages
 from spansweep.formats.records.native import read_jsonl
@@ -73,6 +74,13 @@ def test_its_checkpoint_and_its_champion_score_what_they_scored(old):
         for name in ("validation", "test"):
             found = list(model.predict([Document(d.text) for d in old.splits[name]]))
             assert score(old.splits[name], found).f1 == old.result["select"][name]["f1"] > 0
+
+
+def test_its_champion_can_be_evaluated_and_promises_no_precision(old):
+    evaluation = spansweep.evaluate("news", old.splits["test"], store=old.folder)
+    assert evaluation.model.scores.f1 == old.result["select"]["test"]["f1"]
+    with pytest.raises(spansweep.InputError, match="promote"):
+        spansweep.load("news", store=old.folder).predict(["Floods delay steel."], precision=0.9)
 
 
 def test_its_labelling_round_is_on_record(old):

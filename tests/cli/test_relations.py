@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from mlflow.exceptions import MlflowException
 
+import spansweep
 from spansweep.config.composing import Composer
 from spansweep.config.stored import config_of
 from spansweep.corpus.document import Document, Entity, Relation
@@ -79,6 +80,17 @@ def test_joint_ends_in_a_champion_that_reads_raw_text(project):
     texts = ["Storms hit Boral while Acme carried on.", "Cimic partners with Downer despite fires."]
     answers = mlflow.pyfunc.load_model("models:/joint@champion").predict(texts)
     assert list(map(triples, answers)) == [[("Storms", "hits", "Boral")], [("Cimic", "partners", "Downer")]]
+    assert result["select"]["calibration"].keys() == {"entities", "relations"}
+    gold = sentence(
+        "{firm} partners with {other} despite {risk} .", firm="Cimic", other="Downer", risk="fires"
+    )
+    # The other way round, which the model's own symmetric types make right.
+    scored = spansweep.evaluate("joint", [replace(gold, relations=(Relation(1, 0, "partners"),))]).to_json()
+    assert (scored["of"], scored["relations"]["interval"], scored["interval"]) == (
+        "relations",
+        [1, 1],
+        [1, 1],
+    )
 
 
 def test_a_resumed_relations_sweep_ends_in_a_champion_and_an_ensemble_must_earn_its_place(project, store):
@@ -100,6 +112,9 @@ def test_a_resumed_relations_sweep_ends_in_a_champion_and_an_ensemble_must_earn_
         assert triples(model.predict(request)[0]) == [("fires", "hits", "Acme")]
     with pytest.raises(MlflowException, match="relations between given entities"):
         model.predict([item["text"]])
+    (marked,) = model.predict([item], params={"precision": 0.999})
+    assert [each["review"] for each in marked["entities"] + marked["relations"]] == [False] * 3 + [True]
+    assert spansweep.evaluate("relations", [item]).model.scores_of("relations").f1 == 1
 
     selected = select_stage.select(store, sweep_id, settings=SelectSettings(ensemble=True))
     assert selected.validation["f1"] == selected.ensemble.single_score >= selected.ensemble.validation["f1"]
