@@ -25,7 +25,7 @@ FORMAT = 1
 _EDGE = 5e-5
 # The normal prior of each weight, as its mean and standard deviation. With no labels a score stays as it is.
 _PRIOR = {"bias": (0.0, 2.0), "score": (1.0, 1.0), "words": (0.0, 1.0), "entities": (0.0, 1.0)}
-_TYPE_PRIOR = (0.0, 0.5)
+_OFFSET_PRIOR, _SLOPE_PRIOR = (0.0, 0.5), (0.0, 0.3)
 _NEWTON_STEPS = 100
 
 
@@ -56,8 +56,9 @@ class Calibrator:
     """For one kind of label."""
 
     weights: dict[str, float]
-    # Added to the logit. A type that validation lacks has none.
+    # By type, what is added to the weights of `bias` and `score`. A type that validation lacks has neither.
     offsets: dict[str, float]
+    slopes: dict[str, float]
     # What came of the calibrated scores on validation, by type. Thresholds for any precision follow from it.
     counts: dict[str, Counts]
     # The labels of one text tend to be right or wrong together, which multiplies their variance by this.
@@ -68,16 +69,23 @@ class Calibrator:
         judged = list(judged_labels(gold, predicted, measure))
         names, right = [each.label.type for each in judged], [each.right for each in judged]
         features, types = [_features(each.document, each.label) for each in judged], sorted(set(names))
-        rows = [
-            [*(own.get(key, 0.0) for key in _PRIOR), *(name == each for each in types)]
-            for name, own in zip(names, features, strict=True)
-        ]
-        prior = np.array([*_PRIOR.values(), *[_TYPE_PRIOR] * len(types)])
-        table = np.array(rows, float).reshape(-1, len(prior))
-        fitted = _logistic_regression(table, np.array(right), *prior.T).tolist()
+        shared = np.array([[own.get(key, 0.0) for key in _PRIOR] for own in features]).reshape(
+            -1, len(_PRIOR)
+        )
+        is_type = np.array([[name == each for each in types] for name in names]).reshape(
+            len(names), len(types)
+        )
+        # A type's slope turns about the mean score, so that its prior leaves the type's level free.
+        logits = np.array([own["score"] for own in features])
+        centre = logits.sum() / max(len(logits), 1)
+        rows = np.hstack([shared, is_type, is_type * (logits - centre)[:, None]])
+        prior = np.array([*_PRIOR.values(), *[_OFFSET_PRIOR] * len(types), *[_SLOPE_PRIOR] * len(types)])
+        fitted = _logistic_regression(rows, np.array(right), *prior.T)
+        weights, offsets, slopes = np.split(fitted, [len(_PRIOR), len(_PRIOR) + len(types)])
         scaling = cls(
-            weights=dict(zip(_PRIOR, fitted, strict=False)),
-            offsets=dict(zip(types, fitted[len(_PRIOR) :], strict=True)),
+            weights=dict(zip(_PRIOR, weights.tolist(), strict=True)),
+            offsets=dict(zip(types, (offsets - slopes * centre).tolist(), strict=True)),
+            slopes=dict(zip(types, slopes.tolist(), strict=True)),
             counts={},
         )
         scores = list(map(scaling._probability, names, features))
@@ -87,14 +95,15 @@ class Calibrator:
             design_effect=_design_effect(judged, scores),
         )
 
-    def apply(self, document: Document, of: str) -> tuple[Any, ...]:
+    def apply(self, document: Document, of: str) -> Any:
         return tuple(
             replace(label, score=self._probability(label.type, _features(document, label)))
             for label in getattr(document, of)
         )
 
     def _probability(self, name: str, features: Mapping[str, float]) -> float:
-        logit = self.offsets.get(name, 0) + sum(self.weights[key] * value for key, value in features.items())
+        logit = sum(self.weights[key] * value for key, value in features.items())
+        logit += self.offsets.get(name, 0) + self.slopes.get(name, 0) * features["score"]
         return round((1 + math.tanh(logit / 2)) / 2, 4)
 
 
