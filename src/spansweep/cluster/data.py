@@ -13,6 +13,7 @@ import pyarrow  # type: ignore[import-untyped]
 import ray
 import ray.data
 from ray.data.datasource import BlockBasedFileDatasink
+from ray.data.exceptions import SystemException
 from ray.exceptions import GetTimeoutError, RayError
 from ray.util.queue import Queue
 
@@ -82,20 +83,15 @@ def _joined(settings: ClusterSettings) -> Iterator[None]:
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)
         try:
             yield
-        except (RayError, ray.data.exceptions.SystemException) as error:
-            raise _explained(error, settings) from error
+        except GetTimeoutError:
+            raise RunError(
+                f"no node took the work within cluster.wait_minutes={settings.wait_minutes:g}"
+            ) from None
+        except (RayError, SystemException) as error:
+            raise _explained(getattr(error, "cause", error)) from error
 
 
-def _explained(error: BaseException, settings: ClusterSettings) -> Exception:
-    """Ray wraps what an actor raised in several errors of its own."""
-    while not isinstance(error, GetTimeoutError) and (
-        cause := getattr(error, "cause", None) or error.__cause__
-    ):
-        if type(error) in (InputError, RunError):
-            break
-        error = cause
-    if isinstance(error, GetTimeoutError):
-        return RunError(f"no node took the work within cluster.wait_minutes={settings.wait_minutes:g}")
+def _explained(error: Exception) -> Exception:
     if isinstance(error, InputError | RunError):
         return error
     return RunError(f"Ray Data failed with {type(error).__name__}: {first_line(error)}")
@@ -108,9 +104,11 @@ def _reports(on_report: Callable[[Any], None]) -> Iterator[Queue]:
     here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
     queue = Queue(actor_options={"num_cpus": 0, "label_selector": here})
 
+    errors: list[Exception] = []
+
     def pass_on() -> None:
         while (report := queue.get()) is not None:
-            on_report(report)
+            (errors.append if isinstance(report, Exception) else on_report)(report)
 
     thread = threading.Thread(target=pass_on, daemon=True)
     thread.start()
@@ -119,6 +117,8 @@ def _reports(on_report: Callable[[Any], None]) -> Iterator[Queue]:
     finally:
         queue.put(None)
         thread.join()
+        if errors:
+            raise errors[0]
 
 
 def _lines(filesystem: Any, names: Any) -> Iterator[Any]:
@@ -135,9 +135,13 @@ class _Actor:
         self._map: Mapper | None = None
 
     def __call__(self, table: Any) -> Any:
-        # An error in the constructor would reach the driver as text alone, after retries.
-        self._map = self._map or self._load()
-        table, report = self._map(table)
+        try:
+            self._map = self._map or self._load()
+            table, report = self._map(table)
+        except Exception as error:
+            # Ray would tell the driver only that a function had failed.
+            self._reports.put(_explained(error))
+            raise
         self._reports.put(report)
         return table
 

@@ -1,5 +1,6 @@
 """Keep the server on the version that its alias points to. Whatever goes wrong here, it goes on serving."""
 
+import gc
 import logging
 import threading
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from .metrics import Metrics
 
 # A failed load has cost a download and seconds of each worker's core.
 _POLLS_BETWEEN_LOADS = 12
+_ENDING_SECONDS = 5
 
 _log = logging.getLogger(__name__)
 
@@ -39,11 +41,14 @@ class Follower:
                 self.poll()
 
         # A store that hangs must not keep the server from ending.
-        threading.Thread(target=follow, daemon=True).start()
+        thread = threading.Thread(target=follow, daemon=True)
+        thread.start()
         try:
             yield
         finally:
             ended.set()
+            # A load that is cut short would leave its download behind.
+            thread.join(_ENDING_SECONDS)
 
     def poll(self) -> None:
         try:
@@ -62,6 +67,9 @@ class Follower:
                 self._failed, self._polls_to_skip = wanted, _POLLS_BETWEEN_LOADS
                 self._report(f"Cannot load {wanted.uri}", error)
                 return
+            finally:
+                # MLflow leaves a pool of threads behind each download, in a cycle of references.
+                gc.collect()
             _log.info("Serving %s.", wanted.uri)
         elif self._problem:
             _log.info("%s is the version being served again.", self._name.model)
