@@ -154,7 +154,7 @@ class TextReader:
         wanted = (self._column or "text").lower()
         for delimiter in "\t" if self._hints.format == "tsv" else "\t,;|":
             quoting = csv.QUOTE_MINIMAL if delimiter != "\t" or has_quoted_tabs(head) else csv.QUOTE_NONE
-            dialect = {"delimiter": delimiter, "quoting": quoting}
+            dialect: dict[str, Any] = {"delimiter": delimiter, "quoting": quoting}
             csv.field_size_limit(MAX_BYTES)
             first = list(islice(csv.reader(io.StringIO(text, ""), **dialect), HEAD_LINES))
             for top, header in enumerate(first[:_HEADING_ROWS]):

@@ -63,7 +63,7 @@ def response(request: InferenceRequest, reply: Reply) -> tuple[dict[str, Any], b
     outputs, binary = [], []
     for name, is_binary in request.outputs.items():
         values = [json.dumps(answer[name]) for answer in reply.answers]
-        output = {"name": name, "datatype": "BYTES", "shape": [len(values)]}
+        output: dict[str, Any] = {"name": name, "datatype": "BYTES", "shape": [len(values)]}
         if is_binary:
             binary.append(b"".join(len(each).to_bytes(4, "little") + each.encode() for each in values))
             outputs.append(output | {"parameters": {"binary_data_size": len(binary[-1])}})
