@@ -80,6 +80,15 @@ def test_joint_ends_in_a_champion_that_reads_raw_text(project):
     answers = mlflow.pyfunc.load_model("models:/joint@champion").predict(texts)
     assert list(map(triples, answers)) == [[("Storms", "hits", "Boral")], [("Cimic", "partners", "Downer")]]
 
+    (project.folder / "plain.txt").write_text("Hail hit Boral while Acme carried on.\nNothing happened.")
+    student = ["compress.student=tiny", "data.unlabelled=plain.txt", "compress.epochs=3"]
+    copy = project.invoke("compress", "joint", *student, "compress.max_loss=0.1")
+    assert {"relations_loss", "entities_loss"} <= {check["name"] for check in copy["checks"]}
+    assert copy["accepted"], copy["reason"]
+    assert list(map(triples, mlflow.pyfunc.load_model(copy["uri"]).predict(texts))) == list(
+        map(triples, answers)
+    )
+
 
 def test_a_resumed_relations_sweep_ends_in_a_champion_and_an_ensemble_must_earn_its_place(project, store):
     first = project.invoke(
@@ -100,6 +109,8 @@ def test_a_resumed_relations_sweep_ends_in_a_champion_and_an_ensemble_must_earn_
         assert triples(model.predict(request)[0]) == [("fires", "hits", "Acme")]
     with pytest.raises(MlflowException, match="relations between given entities"):
         model.predict([item["text"]])
+    compact = mlflow.pyfunc.load_model(project.invoke("compress", "relations")["uri"])
+    assert triples(compact.predict([item])[0]) == [("fires", "hits", "Acme")]
 
     selected = select_stage.select(store, sweep_id, settings=SelectSettings(ensemble=True))
     assert selected.validation["f1"] == selected.ensemble.single_score >= selected.ensemble.validation["f1"]
