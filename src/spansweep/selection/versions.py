@@ -4,7 +4,6 @@ import hashlib
 import json
 import platform
 import tempfile
-import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from pydantic import TypeAdapter
 
 from ..corpus.document import Document
 from ..corpus.splits import Splits, text_hashes
@@ -21,13 +21,14 @@ from ..serving.latency import median_latency_ms
 from ..serving.predictor import Predictor
 from ..tasks.checkpoint import save_ensemble
 from ..tasks.settings import task_spec
-from ..tracking import artifacts
+from ..tracking.links import markdown_text
+from ..tracking.logged_models import LoggedModel
 from ..tracking.packaging import package_model
-from ..tracking.registry import RegisteredModel, markdown_text
+from ..tracking.registry import CARD, RegisteredModel
 from ..tracking.sweeps import SweepRun
 from .results import Selection
 
-_CARD, _SEEN_TEXTS = "card.json", "seen_texts.json"
+_SEEN_TEXTS = "seen_texts.json"
 _TEST_SAMPLE = 16
 FORMAT = 1
 
@@ -95,9 +96,19 @@ class Card:
         return "\n\n".join(parts) + "\n"
 
 
-def read_trained(model: RegisteredModel, version: int) -> Trained:
-    card = model.read(version, _CARD)
+def read_card(model: RegisteredModel, version: int) -> dict[str, Any]:
+    card = model.card(version)
     check_format(f"the card of {model.uri(version)}", card["format"], FORMAT)
+    return card
+
+
+def read_winner(model: RegisteredModel, version: int) -> Selection:
+    """The selection that the version was made from."""
+    return TypeAdapter(Selection).validate_python(read_card(model, version)["selection"])
+
+
+def read_trained(model: RegisteredModel, version: int) -> Trained:
+    card = read_card(model, version)
     seen = model.read(version, _SEEN_TEXTS)
     return Trained(task=card["task"], types=frozenset(card["types"]), seen=frozenset(seen))
 
@@ -116,17 +127,17 @@ def register(
     model.create()
     if version := model.version_of(winner.run_ids):
         return version
-    root = run.store.client.get_run(winner.run_id).info.artifact_uri
-    # A folder of its own, so that a second promotion never rewrites files that the first is loading.
-    home = f"{root}/registered/{uuid.uuid4().hex[:8]}"
     seen = inherited | text_hashes(document for name in splits.keys() - {"test"} for document in splits[name])
-    with _checkpoint(run, winner.run_ids) as checkpoint, run.store.writing(f"{home}/model") as folder:
+    with (
+        _checkpoint(run, winner.run_ids) as checkpoint,
+        LoggedModel.create(model, winner.run_id, winner.params) as (logged, folder),
+    ):
         card = _card(run, winner, task, splits, Predictor(checkpoint, device=device))
         files = {
             "MODEL_CARD.md": card.to_markdown(
                 winner.chosen_settings(trial_settings(task_spec(task)), run.trials())
             ),
-            _CARD: json.dumps(asdict(card), indent=1, ensure_ascii=False),
+            CARD: json.dumps(asdict(card), indent=1, ensure_ascii=False),
             _SEEN_TEXTS: json.dumps(sorted(seen)),
         }
         package_model(checkpoint, files, folder, entities_given=winner.measure.entities_given)
@@ -144,28 +155,20 @@ def register(
         # The lowest hashes are a random sample, and one that changes little as a corpus grows.
         "test_sample": " ".join(sorted(text_hashes(splits["test"]))[:_TEST_SAMPLE]),
     }
-    with model.lock():
-        version = model.version_of(winner.run_ids)
-        if version is None:
-            return model.register(f"{home}/model", winner.run_id, lineage)
-    artifacts.delete(f"{home}/model", run.store.location.uri)
-    return version
+    return logged.register(lineage, {name: each.value for name, each in winner.test_intervals.items()})
 
 
 def rolled_back_twin(model: RegisteredModel, version: int) -> int | None:
     """A rolled-back version with these weights: this one, or one that a retrain on the same data repeated."""
-    tags = {number: each.tags for number, each in model.versions().items()}
-    twins = [number for number in tags if tags[number].get("weights") == tags[version]["weights"]]
-    return next((number for number in twins if tags[number].get("rolled_back") == "true"), None)
+    weights = model.version(version).weights
+    return next((v.number for v in model.all_versions() if v.weights == weights and v.is_rolled_back), None)
 
 
 def earlier_decisions(model: RegisteredModel, version: int, test: Sequence[Document]) -> int:
     """How many other versions were judged on test texts of which these hold at least half."""
     hashes = text_hashes(test)
     samples = [
-        each.tags["test_sample"].split()
-        for number, each in model.versions().items()
-        if number != version and {"decision", "test_sample"} <= each.tags.keys()
+        v.test_sample for v in model.all_versions() if v.number != version and v.events and v.test_sample
     ]
     return sum(2 * len(hashes.intersection(sample)) >= len(sample) for sample in samples)
 

@@ -5,8 +5,9 @@ import re
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,51 +17,25 @@ from mlflow.exceptions import MlflowException
 
 from ..corpus.document import Document, Entity, Relation
 from ..errors import InputError, check_format, first_line
+from .descriptions import describe_model, describe_version
+from .events import ROLLED_BACK, Event, read_events, read_format_1
+from .links import with_summary
 from .location import Location
 from .locks import model_lock
-from .store import Store, is_missing
+from .model_versions import Version
+from .store import Store, all_pages, is_missing
 from .sweeps import user_name
 
-FORMAT = 1
-# The width of MLflow's column.
-_DESCRIPTION_CHARACTERS = 5000
+# Format 1 kept events and all lineage in the versions' tags. The first write to such a model upgrades it.
+FORMAT = 2
+CARD = "card.json"
+# MLflow's table of versions shows every tag of each. It hides only a registered model's, by this prefix.
+_HIDDEN = "mlflow.spansweep."
+_HISTORY, _LINEAGE = f"{_HIDDEN}history.", f"{_HIDDEN}lineage."
+_EARLIER_CHAMPIONS, _PAGE = f"{_HIDDEN}earlier_champions", f"{_HIDDEN}page"
+_HIDDEN_LINEAGE = {"encoder", "point", "val_f1", "test_f1", "weights", "test_sample", "origin"}
+_FORMAT_1_TAG = re.compile(r"history\.\d+|gate|next_step|unbeaten|rolled_back")
 _URI = re.compile(r"(?:models:/)?(\w[\w.\- ]*)(?:@(\w+)|/(\d+|latest))?")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Event:
-    """One line of a model's history."""
-
-    when: str
-    who: str
-    version: int
-    what: str
-    why: str
-    champion_before: int | None
-
-    def __str__(self) -> str:
-        before = f"champion before: {self.champion_before or 'none'}"
-        return f"{self.when[:19]}Z, {self.who}: version {self.version} {self.what} ({before}). {self.why}"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Version:
-    """What is on record of a version. One that spansweep did not make has only a number and a source."""
-
-    number: int
-    source: str
-    run_ids: list[str]
-    sweep_id: str | None
-    dataset_id: str | None
-    # The digest of its weights.
-    weights: str | None
-    decision: str | None
-    # The settings that it was last judged with.
-    gate: dict[str, Any]
-
-    @property
-    def checkpoint_uri(self) -> str:
-        return f"{self.source}/artifacts/checkpoint"
 
 
 class RegisteredModel:
@@ -84,19 +59,18 @@ class RegisteredModel:
 
     def versions(self) -> dict[int, ModelVersion]:
         self._stored()
-        return {
-            int(each.version): each for each in self._client.search_model_versions(f"name = '{self.name}'")
-        }
+        found = all_pages(partial(self._client.search_model_versions, f"name = '{self.name}'"))
+        return {int(each.version): each for each in found}
 
     def version(self, number: int) -> Version:
-        found = self._version(number)
-        return Version(
-            number=number,
-            source=str(found.source),
-            run_ids=runs_in(found),
-            gate=json.loads(found.tags.get("gate", "{}")),
-            **{key: found.tags.get(key) for key in ("sweep_id", "dataset_id", "weights", "decision")},
-        )
+        stored = self._stored()
+        return self._read_version(self._version(number), stored, self._history(stored))
+
+    def all_versions(self) -> list[Version]:
+        """Oldest first."""
+        stored = self._stored()
+        history = self._history(stored)
+        return [self._read_version(each, stored, history) for _, each in sorted(self.versions().items())]
 
     def load(self, version: int, *, device: str | None = None) -> LoadedModel:
         with ExitStack() as stack, _named(self.uri(version)):
@@ -109,9 +83,7 @@ class RegisteredModel:
 
     def version_of(self, run_ids: Sequence[str]) -> int | None:
         """The version that holds these runs' checkpoints: one, or an ensemble's."""
-        return next(
-            (number for number, each in self.versions().items() if runs_in(each) == list(run_ids)), None
-        )
+        return next((each.number for each in self.all_versions() if each.run_ids == list(run_ids)), None)
 
     def alias(self, alias: str) -> int | None:
         # A version is an int from SQLite and a str over HTTP.
@@ -123,84 +95,156 @@ class RegisteredModel:
         """Whether the model's owners ask for approval, whatever a sweep's settings say."""
         return bool(self._stored().tags.get("approval") == "required")
 
-    def register(self, source: str, run_id: str, lineage: Mapping[str, str]) -> int:
-        return int(self._client.create_model_version(self.name, source, run_id, dict(lineage)).version)
+    def register(
+        self, source: str, run_id: str, lineage: Mapping[str, str], *, model_id: str | None = None
+    ) -> int:
+        """`model_id` is that of the logged model whose files are at `source`."""
+        self._upgrade()
+        # It is made with all its lineage, so that an interruption cannot leave it without.
+        made = self._client.create_model_version(self.name, source, run_id, dict(lineage), model_id=model_id)
+        self._tidy(made)
+        return int(made.version)
+
+    def amend_lineage(self, version: int, facts: Mapping[str, str]) -> None:
+        """These are not shown as the version's tags."""
+        known = _hidden_lineage(self._stored(), version)
+        self._set_tag(f"{_LINEAGE}{version}", json.dumps(known | dict(facts), ensure_ascii=False))
 
     def read(self, version: int, file: str) -> Any:
         """A JSON file that was packaged with the version."""
         return self.store.read_json(f"{self._version(version).source}/{file}")
 
+    def card(self, version: int) -> dict[str, Any]:
+        try:
+            return dict(self.read(version, CARD))
+        except (OSError, ValueError, MlflowException) as error:
+            raise InputError(f"cannot read the card of {self.uri(version)}: {first_line(error)}") from error
+
     def uri(self, version: int) -> str:
         return f"models:/{self.name}/{version}"
 
     def record(self, version: int, what: str, why: str, tags: Mapping[str, str] = {}) -> Event:
-        """Say on the version who decided what, when and why."""
-        now, champion = datetime.now(UTC), self.alias("champion")
-        event = Event(
-            when=now.isoformat(timespec="microseconds"),
-            who=user_name(),
-            version=version,
-            what=what,
-            why=why,
-            champion_before=champion,
-        )
-        events = [*_events(self._version(version)), event]
-        latest = {
-            f"history.{len(events):04}": json.dumps(asdict(event), ensure_ascii=False),
-            "decision": what,
-            "reason": why,
-            "decided_by": event.who,
-            "decided_at": now.isoformat(timespec="seconds"),
-            "previous_champion": str(champion or "none"),
-        }
-        for key, value in {**latest, **tags}.items():
-            self._client.set_model_version_tag(self.name, str(version), key, value)
-        lines = "\n".join(f"- {markdown_text(str(each))}" for each in reversed(events))
-        self._client.update_model_version(self.name, str(version), lines[:_DESCRIPTION_CHARACTERS])
-        return event
+        """Add to the history who decided what, when and why. `tags` go on the version."""
+        return self._append(self._event(version, what, why), tags)
 
     def record_gate(
-        self,
-        version: int,
-        what: str,
-        why: str,
-        *,
-        gate: dict[str, Any],
-        next_step: str,
-        unbeaten: list[int] | None,
+        self, version: int, what: str, why: str, *, gate: dict[str, Any], unbeaten: list[int] | None
     ) -> None:
         """A version that becomes champion has `unbeaten`: the champions that it did not outscore."""
-        tags = {"gate": json.dumps(gate), "next_step": next_step or "none"}
-        if unbeaten is not None:
-            tags |= {"unbeaten": json.dumps(unbeaten), "rolled_back": "false"}
-        self.record(version, what, why, tags)
+        self._append(replace(self._event(version, what, why), gate=gate, unbeaten=unbeaten), {})
 
     def record_rollback(self, version: int, why: str) -> Event:
-        return self.record(version, "rolled back", why, {"rolled_back": "true"})
+        return self.record(version, ROLLED_BACK, why)
 
     def history(self) -> list[Event]:
-        events = (event for version in self.versions().values() for event in _events(version))
-        return sorted(events, key=lambda event: event.when)
+        return self._history(self._stored())
 
     def earlier_champions(self) -> list[int]:
         """The versions that rollbacks would restore, the next one last."""
-        stack = json.loads(self._stored().tags.get("earlier_champions", "[]"))
+        tags = self._stored().tags
+        stack = json.loads(tags.get("earlier_champions") or tags.get(_EARLIER_CHAMPIONS, "[]"))
         # Someone may have deleted a version or moved the alias by hand.
-        usable = self.versions().keys() - {self.alias("champion")}
+        usable = {
+            each.number for each in self.all_versions() if not (each.is_champion or each.is_rolled_back)
+        }
         return [number for number in stack if number in usable]
 
     def set_challenger(self, version: int) -> None:
         self._client.set_registered_model_alias(self.name, "challenger", str(version))
+        self.describe()
 
     def set_champion(self, version: int, *, remember: bool = True) -> None:
-        """With `remember`, a rollback would bring the present champion back."""
+        """The one place where the alias moves. With `remember`, a rollback would undo the move."""
+        self._upgrade()
         present = self.alias("champion")
         stack = self.earlier_champions() + ([present] if present and remember else [])
         # In this order, an interruption leaves a stack that is right for whichever version has the alias.
-        self._client.set_registered_model_tag(self.name, "earlier_champions", json.dumps(stack))
+        self._set_tag(_EARLIER_CHAMPIONS, json.dumps(stack))
         self._client.set_registered_model_alias(self.name, "champion", str(version))
         if self.alias("challenger") == version:
             self._client.delete_registered_model_alias(self.name, "challenger")
+        self.describe()
+
+    def set_page(self, page: str) -> None:
+        """The address in MLflow's UI to which the model's description leads."""
+        if self._stored().tags.get(_PAGE) != page:
+            self._set_tag(_PAGE, page)
+
+    def describe(self) -> None:
+        """Make the descriptions of the model and its versions say what the history and the aliases do."""
+        stored, found, versions = self._stored(), self.versions(), self.all_versions()
+        for each in versions:
+            if each.events and (text := describe_version(each)) != found[each.number].description:
+                self._client.update_model_version(self.name, str(each.number), text)
+        text = with_summary(stored.description, describe_model(versions, stored.tags.get(_PAGE)))
+        if text != stored.description:
+            self._client.update_registered_model(self.name, text)
+
+    def _event(self, version: int, what: str, why: str) -> Event:
+        return Event(
+            when=datetime.now(UTC).isoformat(timespec="microseconds"),
+            who=user_name(),
+            version=version,
+            what=what,
+            why=why,
+            champion_before=self.alias("champion"),
+        )
+
+    def _append(self, event: Event, tags: Mapping[str, str]) -> Event:
+        self._upgrade()
+        last = max((key for key in self._stored().tags if key.startswith(_HISTORY)), default="0")
+        self._write_event(int(last.removeprefix(_HISTORY)) + 1, event)
+        for key, value in {**event.tags, **tags}.items():
+            self._client.set_model_version_tag(self.name, str(event.version), key, value)
+        return event
+
+    def _write_event(self, number: int, event: Event) -> None:
+        self._set_tag(f"{_HISTORY}{number:06}", event.to_tag())
+
+    def _history(self, stored: Any) -> list[Event]:
+        if _format(stored) < FORMAT:
+            return read_format_1([each.tags for each in self.versions().values()])
+        return read_events(stored.tags, _HISTORY)
+
+    def _read_version(self, found: ModelVersion, stored: Any, history: list[Event]) -> Version:
+        champion, challenger = (stored.aliases.get(alias) for alias in ("champion", "challenger"))
+        return Version(
+            name=self.name,
+            number=int(found.version),
+            source=str(found.source),
+            created=datetime.fromtimestamp(found.creation_timestamp / 1000, UTC),
+            run_id=found.run_id,
+            lineage=found.tags | _hidden_lineage(stored, int(found.version)),
+            history=history,
+            champion=champion and int(champion),
+            challenger=challenger and int(challenger),
+        )
+
+    def _upgrade(self) -> None:
+        """Nothing is deleted before the new format holds it, so an interruption loses nothing."""
+        stored = self._stored()
+        if _format(stored) < FORMAT:
+            for number, event in enumerate(self._history(stored), 1):
+                self._write_event(number, event)
+            self._set_tag(_EARLIER_CHAMPIONS, stored.tags.get("earlier_champions", "[]"))
+            self._set_tag("spansweep.format", str(FORMAT))
+        if "earlier_champions" in stored.tags:
+            self._client.delete_registered_model_tag(self.name, "earlier_champions")
+        for found in self.versions().values():
+            self._tidy(found)
+
+    def _tidy(self, found: ModelVersion) -> None:
+        """Leave a sweep's version the few tags that people read. Any other's tags are its maker's."""
+        if "sweep_id" not in found.tags:
+            return
+        keys = _HIDDEN_LINEAGE | ({"members"} if len(found.tags.get("members", "").split()) == 1 else set())
+        if hidden := {key: value for key, value in found.tags.items() if key in keys}:
+            self.amend_lineage(int(found.version), hidden)
+        for key in [*hidden, *filter(_FORMAT_1_TAG.fullmatch, found.tags)]:
+            self._client.delete_model_version_tag(self.name, str(found.version), key)
+
+    def _set_tag(self, key: str, value: str) -> None:
+        self._client.set_registered_model_tag(self.name, key, value)
 
     def _version(self, version: int) -> ModelVersion:
         return self._client.get_model_version(self.name, str(version))
@@ -208,7 +252,7 @@ class RegisteredModel:
     def _stored(self) -> Any:
         with _named(f"the registered model {self.name}"):
             stored = self._client.get_registered_model(self.name)
-        check_format(f"the registered model {self.name}", stored.tags.get("spansweep.format", 0), FORMAT)
+        check_format(f"the registered model {self.name}", _format(stored), FORMAT)
         return stored
 
 
@@ -242,8 +286,15 @@ class LoadedModel:
         return [_document(document.text, answer) for document, answer in zip(documents, answers, strict=True)]
 
 
-def runs_in(version: ModelVersion) -> list[str]:
-    return str(version.tags.get("members", version.run_id)).split()
+def versions_from(store: Store, sweep_id: str) -> list[Version]:
+    """The versions, of any name, that are a winner of this sweep or a copy of one."""
+    found = store.client.search_model_versions(f"tags.sweep_id = '{sweep_id}'")
+    return [
+        version
+        for name in sorted({each.name for each in found})
+        for version in RegisteredModel(store, name).all_versions()
+        if version.sweep_id == sweep_id and version.test_sample
+    ]
 
 
 def find_version(store: Store, uri: str, number: str | None = None) -> tuple[RegisteredModel, int]:
@@ -285,11 +336,6 @@ def is_registered(store: Store, run_id: str) -> bool:
     return bool(store.client.search_model_versions(f"run_id = '{run_id}'"))
 
 
-def markdown_text(text: str) -> str:
-    """Type names come from users' files, and must not become links or markup."""
-    return re.sub(r"[\\`*\[\]<>|&~#]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))
-
-
 @contextmanager
 def _named(what: str) -> Iterator[None]:
     try:
@@ -300,9 +346,12 @@ def _named(what: str) -> Iterator[None]:
         raise InputError(f"cannot load {what}: {first_line(error)}") from error
 
 
-def _events(version: ModelVersion) -> list[Event]:
-    tags = sorted(version.tags.items())
-    return [Event(**json.loads(value)) for key, value in tags if key.startswith("history.")]
+def _hidden_lineage(stored: Any, version: int) -> dict[str, str]:
+    return dict(json.loads(stored.tags.get(f"{_LINEAGE}{version}", "{}")))
+
+
+def _format(stored: Any) -> int:
+    return int(stored.tags.get("spansweep.format", 0))
 
 
 def _document(text: str, answer: dict[str, Any]) -> Document:

@@ -43,7 +43,7 @@ class Store:
         if create:
             self.require_writable()
         with self.lock("create"):
-            if root and not self._is_read_only:
+            if root and not self.is_read_only:
                 # In a folder of the user's own, this is the only one that spansweep may make private.
                 make_private_folder(root)
             if root and location.database:
@@ -57,7 +57,7 @@ class Store:
             create_database(database, root)
         former = former_roots(database, root)
         was = former and artifacts.local_path(former[0].removesuffix("artifacts"))
-        if self._is_read_only:
+        if self.is_read_only:
             if former:
                 raise InputError(
                     f"the store in {root.parent} is read-only, and its records still point to {was}; "
@@ -81,14 +81,14 @@ class Store:
         fcntl.flock(in_use, fcntl.LOCK_SH)
 
     @property
-    def _is_read_only(self) -> bool:
+    def is_read_only(self) -> bool:
         database = self.location.database
         if database is None:
             return False
         return not all(os.access(path, os.W_OK) for path in (database.parent, database) if path.exists())
 
     def require_writable(self) -> None:
-        if self._is_read_only:
+        if self.is_read_only:
             raise InputError(f"the store {self.location.shown} is read-only; work on a writable copy of it")
 
     def holds(self, uri: str) -> bool:
@@ -104,7 +104,7 @@ class Store:
     def lock(self, purpose: str) -> Iterator[None]:
         """Excludes other processes on a local store. A server offers no lock, and readers need none."""
         database = self.location.database
-        if database is None or self._is_read_only:
+        if database is None or self.is_read_only:
             yield
             return
         lock = FileLock(database.with_name(f".{purpose}.lock"))
@@ -152,7 +152,10 @@ class Store:
                 try:
                     # Given only a database, MLflow would put artifacts in ./mlruns.
                     return self.client.create_experiment(
-                        name, self._artifacts.as_uri() if self._artifacts else None
+                        name,
+                        self._artifacts.as_uri() if self._artifacts else None,
+                        # Otherwise the UI opens it as one for language model applications.
+                        {"mlflow.experimentKind": "custom_model_development"},
                     )
                 except MlflowException as error:
                     if error.error_code != "RESOURCE_ALREADY_EXISTS":
@@ -170,12 +173,12 @@ class Store:
 
     def search_runs(self, experiment_id: str | None, condition: str, order: str = "ASC") -> Iterator[Run]:
         """Every match, oldest first, through all pages. With no experiment, in all of them."""
-        everywhere = (each.experiment_id for each in _all_pages(self.client.search_experiments))
+        everywhere = (each.experiment_id for each in all_pages(self.client.search_experiments))
         ids = [experiment_id] if experiment_id else list(everywhere)
-        return _all_pages(partial(self.client.search_runs, ids, condition, order_by=[f"start_time {order}"]))
+        return all_pages(partial(self.client.search_runs, ids, condition, order_by=[f"start_time {order}"]))
 
 
-def _all_pages(search: Callable[..., Any]) -> Iterator[Any]:
+def all_pages(search: Callable[..., Any]) -> Iterator[Any]:
     token = None
     while True:
         page = search(page_token=token)
