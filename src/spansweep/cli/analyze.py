@@ -16,14 +16,16 @@ app = typer.Typer()
 
 @app.command()
 def report(
-    sweep_ids: Annotated[list[str], typer.Argument(metavar="SWEEP_ID...")],
+    sweep_ids: Annotated[
+        list[str], typer.Argument(metavar="SWEEP_ID...", help="Or one model, as models:/NAME.")
+    ],
     output: Annotated[
         Path | None,
         typer.Option(help="An .html file, or a folder for report.html. Default: in the store's folder."),
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Explain one sweep, or compare several, on one HTML page."""
+    """Explain a sweep or a registered model, or compare several sweeps, on one HTML page."""
     from ..operations.report import write_report
 
     path = write_report(open_store(), sweep_ids, output)

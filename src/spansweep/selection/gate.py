@@ -1,6 +1,5 @@
 """A candidate against the champion, on test texts that neither learned from."""
 
-import json
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -43,9 +42,8 @@ def run_gate(
     settings: GateSettings,
     measure: Measure,
 ) -> GateResult:
-    versions = model.versions()
-    earlier = json.loads(versions[champion].tags.get("unbeaten", "[]"))
-    standing = {number for number, each in versions.items() if each.tags.get("rolled_back") != "true"}
+    earlier = model.version(champion).unbeaten
+    standing = {each.number for each in model.all_versions() if not each.is_rolled_back}
     champions = [champion, *(number for number in earlier if number in standing - {version})]
     try:
         return _judge(model, version, candidate, champions, splits, settings, measure)
