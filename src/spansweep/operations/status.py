@@ -10,12 +10,16 @@ from typing import Any
 import psutil
 
 from ..cluster.jobs import Unreachable
+from ..config.stored import config_of
 from ..errors import InputError, RunError
+from ..report.summary import show_sweep
 from ..stages.sweep.jobs import SweepJob
 from ..tracking.records import ranked
 from ..tracking.retry import wait_until
 from ..tracking.store import Store
 from ..tracking.sweeps import SweepRun
+from ..tracking.views import first_page, has_view
+from .updates import update_sweep
 
 _STATES = {"SCHEDULED": "queued", "FINISHED": "finished", "FAILED": "failed", "KILLED": "cancelled"}
 _POLL_SECONDS = 3
@@ -54,6 +58,17 @@ def status(store: Store, sweep_id: str, *, follow: bool = False) -> dict[str, An
         time.sleep(_POLL_SECONDS)
 
 
+def first_view(store: Store, sweep_id: str | None) -> str:
+    """The address, within MLflow's UI, of this sweep's trials or the newest sweep's."""
+    run = SweepRun(store, sweep_id) if sweep_id else next(SweepRun.all(store), None)
+    if run is None:
+        return "#/experiments"
+    # An earlier release saved none.
+    if not (has_view(run) or store.is_read_only):
+        show_sweep(run, config_of(run).space, run.trials())
+    return first_page(run)
+
+
 def cancel(store: Store, sweep_id: str) -> dict[str, Any]:
     """Stop the sweep and close its runs. Its finished trials stay, and it can resume."""
     run = SweepRun(store, sweep_id)
@@ -67,6 +82,7 @@ def cancel(store: Store, sweep_id: str) -> dict[str, Any]:
             _terminate_driver(run)
         run.refresh()
         run.close_abandoned("KILLED", "it was cancelled")
+        update_sweep(store, sweep_id)
     return _heading(run) | _trials(run) | {"cancelled": was_open}
 
 

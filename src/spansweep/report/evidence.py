@@ -10,7 +10,8 @@ from ..scoring.measure import Measure
 from ..search.method import SearchSettings
 from ..search.space import Space, distinct
 from ..selection.ranking import Criterion, competing, rank, seed_bound
-from ..selection.results import read_decision, read_selection
+from ..selection.results import read_selection
+from ..selection.standing import Standing
 from ..tracking.datasets import load_audit, load_validation
 from ..tracking.records import TrialRecord
 from ..tracking.sweeps import SweepRun
@@ -26,7 +27,8 @@ class Evidence:
         self._uses_finalists = uses_finalists
         self.trials = run.trials()
         self.landscape = Landscape(space, self.trials)
-        self.selection, self.decision = read_selection(run), read_decision(run)
+        self.selection, self.standing = read_selection(run), Standing.of(run)
+        self.decision = self.standing.decision
         self.info = run.store.client.get_run(run.id).info
         # A run's metric by epoch, given the run's id and the metric's key.
         self.curve = cache(run.store.curve)

@@ -6,6 +6,7 @@ from typing import Any
 from ..scoring.measure import Measure
 from ..selection.results import Comparison, Decision, Ensemble, Selection
 from ..setting import format_value
+from ..tracking.model_versions import Version
 from ..tracking.records import TrialRecord
 from ..wording import METRICS, counted
 from . import plots
@@ -16,6 +17,7 @@ _LEADS = {
     "promoted": "Yes: {model} became the champion.",
     "approved": "Yes: {model} was approved as the champion.",
     "forced": "Yes, by force: {model} became the champion.",
+    "restored": "Yes: {model} is the champion again.",
     "awaiting approval": "Not yet: {model} awaits approval.",
     "declined": "No: {model} was declined.",
     "rolled back": "No: {model} was rolled back.",
@@ -196,18 +198,48 @@ def _seeds_figure(selection: Selection) -> Figure:
 
 
 def gate_answer(evidence: Evidence) -> Answer:
-    question, decision = "Was it promoted, and why?", evidence.decision
-    if decision is None:
-        command = f"spansweep promote {evidence.run.id}"
-        return Answer(question, "No: the gate has not judged it yet.", command=command)
-    advice, found, arguments = decision.next_step.partition(": spansweep ")
+    question, standing = "Was it promoted, and why?", evidence.standing
+    decision, version = standing.decision, standing.version
+    others = " ".join(_other_version(each, evidence.run.winner_runs) for each in standing.others)
+    if decision:
+        model, outcome, reason = (
+            f"{decision.name} version {decision.version}",
+            str(decision.outcome),
+            decision.reason,
+        )
+    elif version and version.events:
+        model, outcome, reason = str(version), version.events[-1].what, version.events[-1].why
+    else:
+        champions = [str(each) for each in standing.others if each.is_champion]
+        lead = "No: the gate has not judged it yet."
+        if champions:
+            lead = f"An earlier winner was: {champions[0]} is the champion."
+            others = f"The gate has not judged the present winner yet. {others}"
+        return Answer(question, lead, others, command=f"spansweep promote {evidence.run.id}")
+    if version and version.is_former_champion:
+        end = version.replacement
+        until = f"version {end.version} replaced it at {end.minute}" if end else "the alias was moved by hand"
+        lead = f"Yes, but no longer: {model} was the champion until {until}."
+        return Answer(question, lead, f"When it was {outcome}: {reason} {others}")
+    lead = _LEADS[outcome].format(model=model)
+    if version and version.is_champion and version.decision == "restored":
+        lead, reason = _LEADS["restored"].format(model=model), version.events[-1].why
+    elif version and version.is_champion and version.events and not version.events[-1].makes_champion:
+        lead = f"Not by the gate: {model} is the champion, since someone set the alias by hand."
+        return Answer(question, lead, f"It had been {outcome}. {reason} {others}", tone="warning")
+    advice, found, arguments = (decision.next_step if decision else "").partition(": spansweep ")
     return Answer(
         question,
-        _LEADS[decision.outcome].format(model=f"{decision.name} version {decision.version}"),
-        f"{decision.reason} {advice}{':' if found else ''}",
+        lead,
+        " ".join(filter(None, [reason, others, f"{advice}{':' if found else ''}"])),
         command=f"spansweep {arguments}" if found else "",
-        tone="good" if decision.outcome in {"promoted", "approved"} else "warning",
+        tone="good" if outcome in {"promoted", "approved", "restored"} else "warning",
     )
+
+
+def _other_version(version: Version, winner: list[str]) -> str:
+    whose = "It is also" if version.run_ids == winner else "An earlier winner is"
+    return f"{whose} {version} ({version.status})."
 
 
 def gate_blocks(decision: Decision, measure: Measure) -> Iterator[Block]:

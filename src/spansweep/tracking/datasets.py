@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mlflow.entities import Run
+from mlflow.entities import Dataset, DatasetInput, InputTag, Run
 
 from ..audit.audit import VERSION as AUDIT_VERSION
 from ..audit.audit import audit as audit_splits
@@ -26,6 +26,7 @@ from .sweeps import SweepRun
 FORMAT = 1
 # The tag with a dataset's lowest hashes. A corpus that keeps a twentieth of its texts all but surely has one.
 _SAMPLE, _SAMPLE_SIZE = "spansweep.text_sample", 250
+_CONTEXTS = {"train": "training", "validation": "validation", "test": "testing", AUXILIARY: "training"}
 
 
 class _GoneError(RunError):
@@ -78,11 +79,41 @@ def load_hashes(store: Store, dataset_id: str, *names: str) -> set[str]:
 
 def load_validation(run: SweepRun) -> list[Document]:
     """The texts that the sweep's trials are scored on."""
-    validation = load_split(run.store, run.dataset_id, "validation")
+    return scored_validation(run.store, run.dataset_id, run.format)
+
+
+def scored_validation(store: Store, dataset_id: str, sweep_format: int) -> list[Document]:
+    validation = load_split(store, dataset_id, "validation")
     # Copies of training texts favour whichever trial memorises the most. Format 1 logged scores with them.
-    return (
-        validation if run.format == 1 else unseen(validation, load_hashes(run.store, run.dataset_id, "train"))
-    )
+    return validation if sweep_format == 1 else unseen(validation, load_hashes(store, dataset_id, "train"))
+
+
+def dataset_inputs(store: Store, dataset_id: str) -> list[DatasetInput]:
+    """The splits as a run's inputs. Each names its file by a URI that holds wherever the store is moved."""
+    if (run := _find(store, dataset_id)) is None:
+        return []
+    return [
+        DatasetInput(
+            Dataset(
+                name=name,
+                digest=dataset_id,
+                source_type="runs",
+                source=json.dumps({"uri": f"runs:/{run.info.run_id}/dataset/{name}.jsonl"}),
+                profile=json.dumps({"num_rows": int(texts)}),
+            ),
+            [InputTag("mlflow.data.context", context)],
+        )
+        for name, context in _CONTEXTS.items()
+        if (texts := run.data.tags.get(f"{name}_texts"))
+    ]
+
+
+def copy_dataset(source: Store, dataset_id: str, target: Store) -> str:
+    """Gives its id in the target."""
+    tags = _stored(source, dataset_id).data.tags
+    carved = [name for name in SPLITS if f"{name}_carved" in tags]
+    # Without the audit, which names files of the machine that prepared the data.
+    return save_dataset(target, load_splits(source, dataset_id, *SPLITS), carved=carved)
 
 
 def earlier_splits(store: Store, hashes: set[str], carving: Collection[str]) -> dict[str, str]:

@@ -1,13 +1,20 @@
 """A command fails at once when the store is down. A sweep under way has more to lose, and waits."""
 
-from collections.abc import Callable
+import logging
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from tenacity import Retrying, retry_if_exception, retry_if_not_result, stop_after_delay, wait_fixed
 
+from ..errors import first_line
+from .location import without_passwords
 from .mlflow_internals import is_outage
 
 _PAUSE_SECONDS = 3
+
+_log = logging.getLogger(__name__)
 
 
 class Retry:
@@ -26,6 +33,20 @@ class Retry:
     def end(self) -> None:
         """The user wants out: no call waits from now on, on any thread."""
         self._seconds = 0
+
+
+@contextmanager
+def if_possible(subject: str) -> Iterator[None]:
+    """For writing what is only derived. A sweep or a decision stands, whatever becomes of its pages."""
+    try:
+        yield
+    except Exception as error:
+        _log.warning(
+            "The pages of %s could not be brought up to date: %s. To write them: spansweep report %s",
+            subject,
+            without_passwords(first_line(error)).rstrip("."),
+            shlex.quote(subject),
+        )
 
 
 def wait_until(holds: Callable[[], bool], *, seconds: float, pause: float) -> bool:

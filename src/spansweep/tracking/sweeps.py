@@ -13,16 +13,17 @@ from datetime import UTC, datetime
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any, Self
-from urllib.parse import urlencode
 
-from mlflow.entities import Metric, Param, Run, RunTag
+from mlflow.entities import DatasetInput, Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
 
 from ..errors import InputError, RunError, check_format
 from ..setting import settings_of
 from ..tasks.settings import task_spec
 from ..training.config import TrialConfig
+from . import artifacts
 from .drivers import DRIVER_TAG, Driver, heartbeat
+from .links import REPORT, with_summary
 from .locks import sweep_lock
 from .records import TrialRecord
 from .retry import Retry
@@ -33,6 +34,9 @@ from .trials import TrialLog, read_trial
 # training texts. A sweep of format 1 resumes without all that, so that its trials stay comparable.
 # Format 2 also stores every setting with each trial, where format 1 has the shared ones only in config.json.
 FORMAT = 2
+_DESCRIPTION = "mlflow.note.content"
+# The UI hides tags with this prefix.
+_REPORT_BASIS = "mlflow.spansweep.report"
 _PACKAGES = ("spansweep", "torch", "transformers", "tokenizers", "ray", "mlflow", "optuna", "numpy")
 
 
@@ -65,6 +69,8 @@ class SweepRun:
         self.artifact_uri: str = run.info.artifact_uri
         self.dataset_id = self.tags["dataset_id"]
         self.name: str = run.info.run_name
+        self.metrics: dict[str, float] = run.data.metrics
+        self.inputs: list[DatasetInput] = list(run.inputs.dataset_inputs) if run.inputs else []
         self.status: str = run.info.status
         self.is_deleted: bool = run.info.lifecycle_stage != "active"
         self.started = datetime.fromtimestamp(run.info.start_time / 1000, UTC)
@@ -99,6 +105,14 @@ class SweepRun:
         for run in store.search_runs(None, "tags.`spansweep.kind` = 'sweep'", "DESC"):
             if int(run.data.tags["spansweep.format"]) <= FORMAT:
                 yield cls(store, run.info.run_id, run)
+
+    @classmethod
+    def if_present(cls, store: Store, sweep_id: str) -> Self | None:
+        try:
+            run = cls(store, sweep_id)
+        except InputError:
+            return None
+        return None if run.is_deleted else run
 
     @staticmethod
     def find(store: Store, experiment: str, key: str, dataset_id: str) -> str | None:
@@ -151,6 +165,18 @@ class SweepRun:
     def winner_runs(self) -> list[str]:
         """The winning run, or the members of an ensemble that won. It is empty until `select` has run."""
         return self.tags.get("winner_runs", self.tags.get("winner", "")).split()
+
+    @property
+    def has_report(self) -> bool:
+        return artifacts.exists(f"{self.artifact_uri}/{REPORT.partition('/')[0]}", self.store.location.uri)
+
+    @property
+    def report_basis(self) -> str | None:
+        """What the stored report was written from. One that an earlier release wrote does not say."""
+        return self.tags.get(_REPORT_BASIS)
+
+    def record_report(self, basis: str) -> None:
+        self.log(tags={_REPORT_BASIS: basis})
 
     @property
     def job_id(self) -> str | None:
@@ -296,6 +322,7 @@ class SweepRun:
             self.experiment_id,
             self.id,
             user=self.user or user_name(),
+            inputs=[each for each in self.inputs if each.dataset.name != "test"],
             retry=self.retry,
             before_write=self._refuse_if_taken_over,
         )
@@ -355,6 +382,23 @@ class SweepRun:
             [RunTag(key, value) for key, value in tags.items()],
         )
         self.tags |= tags
+        self.metrics |= metrics
+
+    def log_inputs(self, inputs: list[DatasetInput]) -> None:
+        """Trials that start from now on get them too, but for the test split."""
+        self.store.client.log_inputs(self.id, inputs)
+        self.inputs = inputs
+
+    def show(self, *, tags: Mapping[str, str | None], metrics: Mapping[str, float], summary: str) -> None:
+        """Bring up to date what is derived for the UI. A tag that is None no longer applies."""
+        wanted = {**tags, _DESCRIPTION: with_summary(self.tags.get(_DESCRIPTION), summary)}
+        for key in self.tags.keys() & {key for key, value in wanted.items() if value is None}:
+            self.store.client.delete_tag(self.id, key)
+            del self.tags[key]
+        self.log(
+            tags={key: value for key, value in wanted.items() if value and value != self.tags.get(key)},
+            metrics={key: value for key, value in metrics.items() if value != self.metrics.get(key)},
+        )
 
     def write(self, name: str, content: Any) -> None:
         """Store a JSON artifact. Unlike a param or a tag, it is never cut short."""
@@ -362,13 +406,6 @@ class SweepRun:
 
     def read(self, name: str) -> Any:
         return self.store.read_json(f"{self.artifact_uri}/{name}")
-
-
-def trials_page(store: Store) -> str:
-    """The UI's table of runs in the latest sweep's experiment, best first. Its start page shows no runs."""
-    latest = next(SweepRun.all(store), None)
-    view = {"workflowType": "machine_learning", "orderByKey": "metrics.`best_val_f1`", "orderByAsc": "false"}
-    return f"#/experiments/{latest.experiment_id}/runs?{urlencode(view)}" if latest else "#/experiments"
 
 
 def user_name() -> str:

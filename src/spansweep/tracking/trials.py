@@ -5,12 +5,12 @@ import json
 import re
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, cast
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run, RunTag
+from mlflow.entities import DatasetInput, Metric, Param, Run, RunTag
 
 from ..setting import settings_of
 from ..training.config import TrialConfig
@@ -66,9 +66,11 @@ class TrialLog:
         sweep_id: str,
         *,
         user: str,
+        inputs: Sequence[DatasetInput] = (),
         retry: Retry | None = None,
         before_write: Callable[[], None] = lambda: None,
     ) -> None:
+        self._inputs = list(inputs)
         self._before_write = before_write
         self._retry = retry or Retry()
         self._failure: Exception | None = None
@@ -158,6 +160,8 @@ class TrialLog:
         self._client.log_batch(
             record.run_id, params=[Param(k, str(v)) for k, v in params.items() if v is not None]
         )
+        if self._inputs:
+            self._client.log_inputs(record.run_id, self._inputs)
 
     def _create_run(self, record: TrialRecord, tags: dict[str, str], now: int) -> Run:
         # A server that went down may have made the run without answering.
@@ -212,7 +216,8 @@ class TrialLog:
             [Metric(key, value, now, 0) for key, value in values.items()],
             tags=[RunTag(key, value) for key, value in tags.items() if value],
         )
-        status = {"completed": "FINISHED", "pruned": "KILLED"}.get(str(record.outcome), "FAILED")
+        # Pruning is the search at work, and the UI draws a KILLED run as it does a failed one.
+        status = "FINISHED" if record.outcome in {"completed", "pruned"} else "FAILED"
         self._client.set_terminated(record.run_id, "KILLED" if record.error == INTERRUPTED else status, now)
 
 
