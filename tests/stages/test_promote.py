@@ -11,6 +11,7 @@ import torch
 
 from spansweep.corpus.document import Document
 from spansweep.errors import InputError, RunError
+from spansweep.operations import decisions
 from spansweep.operations.report import log_report
 from spansweep.selection.history import history, rollback
 from spansweep.selection.results import read_champion_predictions, read_decision
@@ -87,7 +88,7 @@ def test_rollback_goes_back_again_and_again_and_nothing_returns_by_itself(store,
     assert failed(promote(store, twin, config=config)) == ["lead"]
     assert promote(store, twin, config=retrain).promoted
 
-    assert rollback(store, "back", reason="It broke <b>billing</b>.").version == 2
+    assert decisions.rollback(store, "back", reason="It broke <b>billing</b>.").version == 2
     assert read_decision(SweepRun(store, twin)).outcome == "rolled back"
     version = store.client.get_model_version("back", "3")
     assert version.tags["reason"] == "It broke <b>billing</b>." and "<b>" not in version.description
@@ -99,8 +100,7 @@ def test_rollback_goes_back_again_and_again_and_nothing_returns_by_itself(store,
     assert rollback(store, "back").version == 1
 
     # A retrain on the same data can give the same weights under a new version.
-    store.client.set_model_version_tag("back", "3", "rolled_back", "false")
-    assert "rolled-back version 2" in promote(store, twin, config=config).reason
+    assert "rolled-back version 2" in promote(store, sweeps.make({}), config=config).reason
 
 
 def test_a_promotion_that_is_overtaken_faces_the_new_champion(store, sweeps, good, poor, monkeypatch):
