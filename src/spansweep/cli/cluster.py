@@ -1,15 +1,20 @@
 """The commands that watch, cancel and clean up sweeps."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import RenderableType
 
+from ..tracking.links import LOCAL_UI, PORT
 from ..wording import counted
-from .options import Json, SweepId, open_store
+from .options import Json, SweepId, find_store, open_store
 from .printing import Output, Result, table
+
+if TYPE_CHECKING:
+    from ..tracking.store import Store
 
 app = typer.Typer()
 
@@ -27,9 +32,53 @@ def status(
     from ..operations.status import list_sweeps, status
 
     if sweep_id:
-        Output(as_json).only(status(open_store(), sweep_id, follow=follow), _describe_sweep)
+        out, store = Output(as_json), open_store()
+        out.only(status(store, sweep_id, follow=follow), _describe_sweep)
+        if not as_json:
+            show_link(out, store, sweep_id)
     else:
         Output(as_json).only({"sweeps": list_sweeps(open_store(), limit)}, _describe_sweeps)
+
+
+@app.command()
+def ui(
+    sweep_id: Annotated[str | None, typer.Argument(metavar="[SWEEP_ID]", help="Default: the newest.")] = None,
+    port: Annotated[int, typer.Option(min=1, max=65535)] = PORT,
+    token: Annotated[
+        bool, typer.Option(help="Without one, every account on this machine can read and change the store.")
+    ] = True,
+) -> None:
+    """Open a sweep's trials in the MLflow UI, on loopback."""
+    from ..operations.status import first_view
+    from ..tracking.ui import serve_ui
+
+    location = find_store()
+    page = first_view(open_store(), sweep_id)
+    if location.database is None:
+        address = f"{location.shown.rstrip('/')}/{page}" if location.is_server else location.shown
+        print(f"The store is shared, and has its own UI: {address}")
+        return
+
+    def announce(address: str) -> None:
+        print(f"Starting MLflow; Ctrl-C ends it. Open {address}{page}", flush=True)
+
+    # That is how it is meant to end.
+    with suppress(KeyboardInterrupt):
+        serve_ui(location, port, announce, protected=token)
+
+
+def show_link(out: Output, store: Store, sweep_id: str) -> None:
+    from ..tracking.sweeps import SweepRun
+    from ..tracking.views import trials_link
+
+    if link := trials_link(SweepRun(store, sweep_id)):
+        out.show({}, lambda _: describe_link(link))
+
+
+def describe_link(link: str) -> Iterator[RenderableType]:
+    yield f"Trials: {link}"
+    if link.startswith(LOCAL_UI):
+        yield "  To open it, run:   spansweep ui"
 
 
 @app.command()
@@ -61,10 +110,14 @@ def gc(
 def drive(sweep_id: SweepId) -> None:
     """What a sweep's Ray job runs."""
     from ..display import SweepProgress
+    from ..operations.updates import update_sweep, updated_on_failure
     from ..stages.sweep.drive import drive_job
 
-    with SweepProgress() as progress:
-        drive_job(open_store(), sweep_id, progress)
+    store = open_store()
+    # Whoever submitted the sweep may have detached from it.
+    with updated_on_failure(store, sweep_id), SweepProgress() as progress:
+        drive_job(store, sweep_id, progress)
+    update_sweep(store, sweep_id)
 
 
 def _describe_sweeps(result: Result) -> Iterator[RenderableType]:

@@ -12,6 +12,7 @@ from rich.console import RenderableType
 
 from ..scoring.measure import read_measure
 from . import printing
+from .cluster import show_link
 from .options import Json, SweepId, find_store, open_store
 
 app = typer.Typer()
@@ -32,6 +33,7 @@ def select(
 
     out, result = printing.Output(as_json), api.select(sweep_id, *overrides or [])
     out.only(result.to_json(), describe_selected)
+    show_link(out, open_store(), sweep_id)
     out.show_report(result.report)
 
 
@@ -50,6 +52,7 @@ def promote(
 
     out, result = printing.Output(as_json), api.promote(sweep_id, *overrides or [], force=force)
     out.only(result.to_json(), partial(describe_promoted, store=result.store))
+    show_link(out, open_store(), sweep_id)
     out.show_report(result.report)
 
 
@@ -60,7 +63,7 @@ def approve(
     as_json: Json = False,
 ) -> None:
     """Make champion a version that passed the gate and awaits approval."""
-    from ..stages.promote import approve
+    from ..operations.decisions import approve
 
     printing.Output(as_json).only(
         asdict(approve(open_store(), name, version)), partial(describe_promoted, store=find_store().shown)
@@ -74,9 +77,36 @@ def rollback(
     as_json: Json = False,
 ) -> None:
     """Restore the previous champion."""
-    from ..selection.history import rollback
+    from ..operations.decisions import rollback
 
     printing.Output(as_json).only(asdict(rollback(open_store(), name, reason=reason)), _describe_rolled_back)
+
+
+@app.command()
+def copy(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="NAME, or a URI such as models:/NAME/3.")],
+    overrides: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[KEY=VALUE]...", help="Such as registry.name=production gate.margin=0.02."),
+    ] = None,
+    to: Annotated[
+        str | None, typer.Option(metavar="STORE", help="A folder or an MLflow URI. Default: the same store.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Promote even if the gate declines.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Copy a version and its dataset to another store or name, through the gate there."""
+    from ..operations.decisions import copy
+    from ..tracking.location import Location
+
+    target = Location.of(to) if to else find_store()
+    decision = copy(open_store(), model, overrides or [], to=target, force=force)
+    out = printing.Output(as_json)
+    out.only(asdict(decision), partial(describe_promoted, store=target.shown))
+    if target != find_store() and not decision.promoted:
+        out.show(
+            {}, lambda _: [f"  For commands on the copy, set MLFLOW_TRACKING_URI={shlex.quote(target.shown)}"]
+        )
 
 
 @app.command()
@@ -86,7 +116,8 @@ def history(name: Name, as_json: Json = False) -> None:
 
     past = history(open_store(), name)
     aliases = f"Champion: {past.champion or 'none'}. Challenger: {past.challenger or 'none'}."
-    printing.Output(as_json).only(asdict(past), lambda _: [*map(str, past.events), aliases])
+    page = f"On one page, with the scores: spansweep report {shlex.quote(f'models:/{name}')}"
+    printing.Output(as_json).only(asdict(past), lambda _: [*map(str, past.events), aliases, page])
 
 
 @app.command()
@@ -133,7 +164,6 @@ def describe_promoted(result: printing.Result, store: str) -> Iterator[Renderabl
     if result["promoted"]:
         yield f"  Try it:   spansweep predict {shlex.quote(f'models:/{name}@champion')} FILE"
         yield f"  From another folder, set MLFLOW_TRACKING_URI={shlex.quote(store)}"
-    yield "  Compare the trials:   spansweep ui"
 
 
 def _describe_rolled_back(result: printing.Result) -> Iterator[RenderableType]:

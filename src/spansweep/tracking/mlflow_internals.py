@@ -1,13 +1,15 @@
-"""The one file that uses MLflow's private parts: three internal modules, and the wording of its errors.
+"""The one file that uses MLflow's private parts: a few internal modules, and the wording of its errors.
 
 pyproject.toml has an upper pin for them, and tests/tracking/test_mlflow_internals.py fails when they change.
 Each import is late, so that a worker that writes to a local store never pays for it.
 """
 
 import errno
+import logging
 import os
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from ..errors import InputError, RunError, first_line
@@ -29,6 +31,31 @@ def create_tables(uri: str, artifact_root: str) -> None:
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     SqlAlchemyStore(uri, artifact_root).engine.dispose()
+
+
+def ui_application(uri: str, artifact_root: str) -> Any:
+    """What `mlflow server` runs, as an ASGI application. That command can put nothing in front of it."""
+    # They are read on import. Job execution is for tracing features, and takes gigabytes.
+    os.environ.update(
+        _MLFLOW_SERVER_FILE_STORE=uri,
+        _MLFLOW_SERVER_ARTIFACT_ROOT=artifact_root,
+        _MLFLOW_SGI_NAME="uvicorn",
+        MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
+    )
+    with warnings.catch_warnings(action="ignore"):
+        from mlflow.server.asgi import app
+        from mlflow.server.handlers import initialize_backend_stores
+
+        # Otherwise the UI's first requests import it at once, and one fails on the unfinished module.
+        with suppress(ImportError):
+            import mlflow.server.auth  # noqa: F401
+
+    # The UI asks for such a link before each file, and then fetches the file without one.
+    logging.getLogger("mlflow.server.handlers").addFilter(
+        lambda r: "Presigned download" not in r.getMessage()
+    )
+    initialize_backend_stores(uri, uri, artifact_root)
+    return app
 
 
 def credentials(uri: str) -> Any:

@@ -1,4 +1,4 @@
-"""MLflow's servers: whether a shared one lets this user in, and starting the UI or the scoring server."""
+"""MLflow's servers: whether a shared one lets this user in, and starting the scoring server."""
 
 import os
 import socket
@@ -42,15 +42,6 @@ def node_environment(location: Location, artifact_uri: str) -> dict[str, str]:
     environment = {name: os.environ.get(name) for name in names}
     environment |= {"MLFLOW_TRACKING_USERNAME": user.username, "MLFLOW_TRACKING_PASSWORD": user.password}
     return {name: value for name, value in environment.items() if value}
-
-
-def run_ui(location: Location, port: int) -> NoReturn:
-    """Become an MLflow server that listens on loopback."""
-    assert location.artifacts
-    store = [f"--backend-store-uri={location.uri}", f"--default-artifact-root={location.artifacts.as_uri()}"]
-    options = ["--no-serve-artifacts", "--host=127.0.0.1", f"--port={port}", "--workers=1"]
-    # Job execution is for tracing features, and takes gigabytes.
-    _become_mlflow(["server", *store, *options], MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
 
 
 def run_scoring_server(location: Location, uri: str, host: str, port: int) -> NoReturn:
