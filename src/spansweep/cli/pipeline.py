@@ -9,6 +9,7 @@ import typer
 
 from ..errors import InputError
 from . import printing
+from .cluster import show_link
 from .decisions import describe_promoted, describe_selected
 from .options import ConfigDir, Json, Overrides, load_config, open_store
 
@@ -44,7 +45,9 @@ def run(overrides: Overrides = None, config_dir: ConfigDir = None, as_json: Json
     out.show(result["select"], describe_selected)
     store = open_store(config)
     out.show(result["promote"], partial(describe_promoted, store=store.location.shown))
-    out.show_report(log_report(store, result["sweep"]["sweep_id"]))
+    report = log_report(store, result["sweep"]["sweep_id"])
+    show_link(out, store, result["sweep"]["sweep_id"])
+    out.show_report(report)
     out.finish(result)
 
 

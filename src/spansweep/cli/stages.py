@@ -8,11 +8,12 @@ from rich.console import RenderableType
 
 from ..errors import InputError
 from . import printing, printing_files
+from .cluster import describe_link
 from .decisions import describe_promoted, describe_selected
-from .options import ConfigDir, Json, Overrides, find_store, open_store
+from .options import ConfigDir, Json, Overrides
 
 if TYPE_CHECKING:
-    from ..results import Result
+    from ..results import Result, SweepResult
 
 app = typer.Typer()
 
@@ -24,6 +25,7 @@ def run(overrides: Overrides = None, config_dir: ConfigDir = None, as_json: Json
 
     out = printing.Output(as_json)
     result = api.run(*overrides or [], config_dir=config_dir, on_result=partial(_show, out))
+    _show_link(out, result.sweep)
     out.show_report(result.report)
     out.finish(result.to_json())
 
@@ -68,6 +70,7 @@ def sweep(
     else:
         result = api.sweep(*overrides or [], resume=resume, config_dir=config_dir, on_result=show)
         out.only(result.to_json(), printing.swept)
+        _show_link(out, result)
 
 
 @app.command()
@@ -87,23 +90,13 @@ def settings(
     )
 
 
-@app.command()
-def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
-    """Open this folder's store in the MLflow UI, on loopback."""
-    from ..tracking.server import run_ui
-    from ..tracking.sweeps import trials_page
-
-    location = find_store()
-    if location.database is None:
-        print(f"The store is shared, and has its own UI: {location.shown}")
-        return
-    page = trials_page(open_store())
-    print(f"Starting MLflow; Ctrl-C ends it. Open http://127.0.0.1:{port}/{page}", flush=True)
-    run_ui(location, port)
-
-
 def _describe_prepared(result: printing.Result) -> list[RenderableType]:
     return [*printing.prepared(result), *printing_files.findings(result)]
+
+
+def _show_link(out: printing.Output, result: SweepResult) -> None:
+    if link := result.link:
+        out.show({}, lambda _: describe_link(link))
 
 
 def _show(out: printing.Output, result: Result) -> None:
