@@ -110,3 +110,13 @@ def test_a_new_sweep_starts_from_its_champion_and_is_gated_against_it(old, caplo
     # No text that the champion learned from has become a test text.
     assert (comparison["left_out"], result["select"]["test_left_out"]) == (0, 0)
     assert comparison["texts"] >= len(old.splits["test"])
+
+
+def test_its_champion_keeps_its_history_gets_its_pages_and_can_be_copied(old):
+    first = old.invoke("history", "news")["events"][0]
+    assert (first["what"], first["why"]) == ("promoted", old.result["promote"]["reason"])
+    page = Path(old.invoke("report", "models:/news")["path"]).read_text()
+    assert f"{old.result['select']['test_intervals']['f1']['low']:.4f}" in page
+    assert "[Report]" in old.client.get_run(old.sweep_id).data.tags["mlflow.note.content"]
+    copied = old.invoke("copy", "models:/news/1", "registry.name=production")
+    assert (copied["outcome"], copied["run_id"]) == ("promoted", old.result["select"]["run_id"])

@@ -184,9 +184,11 @@ def promote(
     """
     opened, config = _amended(sweep_id, overrides, store, "registry", "gate")
     from .operations.report import log_report
+    from .operations.updates import updated_on_failure
     from .stages import promote as stage
 
-    decision = stage.promote(opened, sweep_id, force=force, config=config)
+    with updated_on_failure(opened, sweep_id):
+        decision = stage.promote(opened, sweep_id, force=force, config=config)
     return PromoteResult(**vars(decision), store=opened.location.shown, report=log_report(opened, sweep_id))
 
 
@@ -321,10 +323,14 @@ class _Request:
         return prepared.dataset_id
 
     def sweep(self, dataset_id: str | None, progress: SweepProgress, key: str | None = None) -> SweepResult:
+        from .operations.updates import update_sweep, updated_on_failure
         from .stages.sweep.stage import sweep
 
-        with progress:
-            return sweep(_open(self.location), self.config, dataset_id, progress, resume=self.resume, key=key)
+        store = _open(self.location)
+        with updated_on_failure(store, self.resume), progress:
+            result = sweep(store, self.config, dataset_id, progress, resume=self.resume, key=key)
+        update_sweep(store, result.sweep_id)
+        return result
 
 
 def _paths(data: Any) -> str | list[str] | None:

@@ -49,13 +49,14 @@ class PrepareResult(Result):
 
 @dataclass(frozen=True, kw_only=True)
 class SweepResult(Result):
-    """A sweep's trials. `ending` says why it stopped short, if it did."""
+    """A sweep's trials. `ending` says why it stopped short, if it did. `link` opens them in MLflow's UI."""
 
     sweep_id: str
     records: list[TrialRecord] = field(repr=False)
     axes: list[str]
     skipped: int
     ending: str | None = None
+    link: str | None = field(default=None, compare=False)
 
     @property
     def trials(self) -> pd.DataFrame:

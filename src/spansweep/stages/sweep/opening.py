@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from ...config.schema import Config, flatten
 from ...config.stored import config_of, store_config
 from ...errors import InputError
+from ...report.summary import show_sweep
 from ...tracking.store import Store
 from ...tracking.sweeps import SweepRun
 
@@ -58,6 +59,7 @@ def claimed(run: SweepRun, config: Config) -> Iterator[None]:
             raise still_running(run)
         run.forget_ending()
         store_config(run, config)
+        show_sweep(run, config.space)
         yield
 
 

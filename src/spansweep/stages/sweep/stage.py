@@ -12,6 +12,7 @@ from ...tracking.records import TrialRecord
 from ...tracking.retry import wait_until
 from ...tracking.store import Store
 from ...tracking.sweeps import SweepRun
+from ...tracking.views import trials_link
 from .jobs import SweepJob, check_shared
 from .opening import check_resumable, create_run, log_interruption, still_running
 
@@ -50,6 +51,7 @@ def sweep(
         axes=list(dict.fromkeys([*config.space.named_axes, *varied])),
         skipped=max(0, run.points - sum(record.phase == "search" for record in records)),
         ending=run.ending,
+        link=trials_link(run),
     )
 
 
