@@ -50,7 +50,7 @@ class PrepareResult(Result):
 
 @dataclass(frozen=True, kw_only=True)
 class SweepResult(Result):
-    """A sweep's trials. `ending` says why it stopped short, if it did."""
+    """A sweep's trials. `ending` says why it stopped short, if it did. `link` opens them in MLflow's UI."""
 
     sweep_id: str
     records: list[TrialRecord] = field(repr=False)
@@ -59,6 +59,7 @@ class SweepResult(Result):
     ending: str | None = None
     # What a search with a budget tried, what each choice gained, and what would help next.
     explanation: list[str] = field(default_factory=list)
+    link: str | None = field(default=None, compare=False)
 
     @property
     def trials(self) -> pd.DataFrame:

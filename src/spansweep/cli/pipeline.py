@@ -11,6 +11,7 @@ import typer
 from ..errors import InputError
 from ..wording import duration
 from . import printing
+from .cluster import show_link
 from .compress import describe_compressed
 from .decisions import describe_promoted, describe_selected
 from .options import ConfigDir, Json, Overrides, find_store, load_config, open_store
@@ -57,7 +58,10 @@ def run(overrides: Overrides = None, config_dir: ConfigDir = None, as_json: Json
         printing.say(f"Step {stages.index(stage) + 1} of {len(stages)}: {stage} ({elapsed} so far)")
 
     result = run_pipeline(config, announce, lambda stage, result: out.show(result, describe[stage]))
-    out.show_report(log_report(open_store(config), result["sweep"]["sweep_id"]), config)
+    store, sweep_id = open_store(config), result["sweep"]["sweep_id"]
+    report = log_report(store, sweep_id)
+    show_link(out, store, sweep_id)
+    out.show_report(report, config)
     out.finish(result)
 
 

@@ -1,9 +1,7 @@
-"""MLflow's servers: whether a shared one lets this user in, and starting the UI."""
+"""A shared MLflow server: whether it lets this user in, and what a node needs to reach it."""
 
 import os
-import sys
 from functools import cache
-from typing import NoReturn
 
 from mlflow.exceptions import MlflowException
 
@@ -40,16 +38,3 @@ def node_environment(location: Location, artifact_uri: str) -> dict[str, str]:
     environment = {name: os.environ.get(name) for name in names}
     environment |= {"MLFLOW_TRACKING_USERNAME": user.username, "MLFLOW_TRACKING_PASSWORD": user.password}
     return {name: value for name, value in environment.items() if value}
-
-
-def run_ui(location: Location, port: int) -> NoReturn:
-    """Become an MLflow server that listens on loopback."""
-    assert location.artifacts
-    store = [f"--backend-store-uri={location.uri}", f"--default-artifact-root={location.artifacts.as_uri()}"]
-    options = ["--no-serve-artifacts", "--host=127.0.0.1", f"--port={port}", "--workers=1"]
-    # Job execution is for tracing features, and takes gigabytes.
-    _become_mlflow(["server", *store, *options], MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
-
-
-def _become_mlflow(arguments: list[str], **environment: str) -> NoReturn:
-    os.execve(sys.executable, [sys.executable, "-m", "mlflow", *arguments], os.environ | environment)
