@@ -60,6 +60,7 @@ def register_copy(
         copies.record(number, "accepted", reason)
         if is_champion := model.alias("champion") == source:
             model.store.client.set_registered_model_alias(copies.name, "champion", str(number))
+        copies.describe()
     return number, is_champion
 
 
@@ -83,6 +84,7 @@ def copy_follows(model: RegisteredModel, champion: int) -> Iterator[None]:
     if fitting := [number for number, each in copies.versions().items() if wanted <= each.tags.items()]:
         copies.record(max(fitting), "restored", why)
         client.set_registered_model_alias(copies.name, "champion", str(max(fitting)))
+    copies.describe()
 
 
 def _source_tags(model: RegisteredModel, version: int) -> dict[str, str]:

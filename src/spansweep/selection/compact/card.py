@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from ...tracking.registry import markdown_text
+from ...tracking.links import markdown_text
 from ..review import HEADINGS, calibration_notes, shown_review
 from ..versions import FORMAT, Trained
 from .results import Compression
