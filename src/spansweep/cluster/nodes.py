@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import ray
 from ray.exceptions import GetTimeoutError, RayError, RayTaskError
@@ -93,5 +94,5 @@ def joined_nodes() -> int:
     )
 
 
-def _measure(function: Callable[..., object], sent: Mapping[TrialConfig, WorkerPayload]) -> object:
+def _measure(function: Callable[..., Any], sent: Mapping[TrialConfig, WorkerPayload]) -> Any:
     return function(lambda config: sent[config].open(), list(sent))

@@ -80,26 +80,20 @@ class Plan:
             return find(config.encoder(name))
 
         workloads = make_workloads(config, splits, encoder, format_1=format_1)
-        space, fitting, budget, earlier = (
-            config.space,
-            None,
-            None,
-            circumstances.earlier if circumstances else (),
-        )
-        for name in () if space.picks_encoder else space.values("model"):
-            encoder(name)
-        reruns = config.finalists.count * config.finalists.seeds
+        space, reruns = config.space, config.finalists.count * config.finalists.seeds
+        fitting, budget = None, None
         if circumstances:
             fitting = Fitting(
                 config, splits, circumstances, encoder=encoder, workloads=workloads, nodes=nodes
             )
             space = space.with_models(fitting.timings)
-            budget = Budget(fitting.end, fitting.timings, workers=1)
+            # Until the placement is known.
+            budget = fitting.budget(Placement(workers=1, threads=1), reruns)
 
         def new_method(finished: Sequence[TrialRecord] = ()) -> SearchMethod:
             method = config.search.new_method(space, config.seed, finished)
-            if budget:
-                method.use_budget(budget, earlier)
+            if budget and circumstances:
+                method.use_budget(budget, circumstances.earlier)
             return method
 
         def place(trials: int) -> Placement:
@@ -121,7 +115,7 @@ class Plan:
             points = new_method().likely_points()
             finalist_trials = min(reruns, config.finalists.seeds * len(set(map(space.cell, points))))
             placement = place(max(len(points), finalist_trials))
-            budget = fitting and fitting.budget(placement, 0)
+            budget = fitting.budget(placement, 0) if fitting else None
         by_size = sorted(probe.footprints.items(), key=lambda item: item[1].checkpoint_bytes)
         checkpoint_bytes = {point.model: footprint.checkpoint_bytes for point, footprint in by_size}
         checkpoints = [checkpoint_bytes[point.model] for point in points]

@@ -176,7 +176,9 @@ def _drive(
         where = f"{plan.placement.workers} at a time on the {'GPU' if plan.device.is_gpu else 'CPU'}"
         size = f"budget={config.budget}" if method.needs_budget else counted(planned, "trial")
         _log.info("Sweep %s: %s, %s.", run.id, size, where)
-        progress.start(run.id, None if method.needs_budget else planned, plan.budget and plan.budget.end)
+        progress.start(
+            run.id, None if method.needs_budget else planned, plan.budget.end if plan.budget else None
+        )
         if scheduler.remaining or scheduler.queue_finalists():
             ray = nullcontext(nodes.scratch) if nodes else embedded_ray(plan.placement)
             with ray as scratch, _keeping_a_model(scheduler) if plan.budget else nullcontext():
