@@ -106,7 +106,7 @@ def _evaluated(result: printing.Result) -> Iterator[RenderableType]:
     of = result["of"]
     yield from printing_files.scored(result)
     yield ""
-    for each in filter(None, (result, result.get("against"))):
+    for each in [result, result["against"]] if "against" in result else [result]:
         scores = each.get(of, each)
         bounds = "{:.4f} to {:.4f}".format(*scores["interval"])
         yield f"{each['model']}: F1 {scores['f1']:.4f} for {of}, with a 95% interval of {bounds}."

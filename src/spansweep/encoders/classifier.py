@@ -41,7 +41,7 @@ class TokenClassifier:
             raise InputError(f"{option}{name} is not a token-classification model")
         self.tags = [tag for _, tag in sorted((model.config.id2label or {}).items())]
         self._tokenizer = WordTokenizer(load_tokenizer(folder), min(_WINDOW, max_tokens(model) or _WINDOW))
-        self._model = model.to(choose_device(device))  # type: ignore[arg-type]
+        self._model = model.to(choose_device(device))
 
     @torch.no_grad()
     def tag(self, texts: Sequence[str]) -> list[list[TaggedWord]]:

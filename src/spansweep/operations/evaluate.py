@@ -124,8 +124,9 @@ def _measures(models: Sequence[Evaluated], gold: Sequence[Document], file: str) 
 def _check_renamed(
     rename: Mapping[str, str], models: Sequence[Evaluated], documents: Iterable[Document]
 ) -> None:
-    known = {label.type for document in documents for label in (*document.entities, *document.relations)}
-    known = known.union(*(model.types for model in models))
+    known = {name for model in models for name in model.types}
+    for document in documents:
+        known |= {each.type for each in document.entities} | {each.type for each in document.relations}
     if unknown := sorted(rename.keys() - known):
         raise InputError(
             f"cannot rename {unknown[0]!r}, a type that neither the file nor a model has; "
