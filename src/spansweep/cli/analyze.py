@@ -107,7 +107,7 @@ def _evaluated(result: printing.Result) -> Iterator[RenderableType]:
     yield from printing_files.scored(result)
     yield ""
     for each in [result, result["against"]] if "against" in result else [result]:
-        scores = each.get(of, each)
+        scores = each.get(of) or each
         bounds = "{:.4f} to {:.4f}".format(*scores["interval"])
         yield f"{each['model']}: F1 {scores['f1']:.4f} for {of}, with a 95% interval of {bounds}."
     if gap := result.get("difference"):
