@@ -99,6 +99,9 @@ def test_its_sweep_resumes_on_its_own_dataset_and_rules_and_is_selected_again(ol
     assert params.items() <= trials[0]["params"].items()
     assert trials[0] | {"params": None} == first | {"params": None}
     assert trials[1]["f1"] == pytest.approx(first["f1"], abs=0.005)
+    # The resume has written the stored report again.
+    listed = old.folder / f".spansweep/artifacts/{old.sweep_id}/artifacts/report/report-tables/trials.csv"
+    assert trials[1]["run_id"] in listed.read_text()
     labels = manifests(old)[trials[1]["run_id"]]["labels"]
     assert (labels["decoding"], labels["segmenter"]) == ("greedy", {"whole": [], "cuts": []})
     assert old.invoke("select", old.sweep_id)["test"]["f1"] == pytest.approx(

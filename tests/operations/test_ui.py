@@ -96,7 +96,7 @@ def test_the_link_shows_the_sweeps_trials_best_first_and_a_rollback_reaches_ever
         assert "became the champion" not in report and "has not been rolled back" not in report
         page.goto(f"{ui.base}#/runs/{ui.sweep_id}")
         open_link(page, "Charts")
-        page.get_by_text("Validation F1 (3)").wait_for()
+        page.get_by_text("F1 by settings").wait_for()
         page.goto(f"{ui.base}#/models/news")
         page.get_by_text("The champion is version 1.").wait_for()
         assert "It broke billing." in follow(page, "every version with its score, data and decision")

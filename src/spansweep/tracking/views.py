@@ -111,25 +111,32 @@ def _table(axes: Sequence[str]) -> dict[str, Any]:
 
 
 def _charts(axes: Sequence[str]) -> dict[str, Any]:
-    cards: list[dict[str, Any]] = [
-        {"type": "BAR", "metricKey": "best_val_f1"},
-        {
-            "type": "LINE",
-            "metricKey": "val_f1",
-            "xAxisKey": "step",
-            "scaleType": "linear",
-            "lineSmoothness": 0,
-        },
-    ]
-    if axes:
-        parallel = {"selectedParams": list(axes), "selectedMetrics": ["best_val_f1"], "showAllRuns": True}
-        cards.insert(0, {"type": "PARALLEL", **parallel})
-    shared = {"metricSectionId": "sweep", "runsCountToCompare": 10, "isGenerated": False, "deleted": False}
-    return {
-        "compareRunCharts": [card | shared | {"uuid": f"sweep-{card['type']}"} for card in cards],
-        "compareRunSections": [
-            {"uuid": "sweep", "name": "Validation F1", "display": True, "isReordered": True}
+    curves = {"xAxisKey": "step", "scaleType": "linear", "lineSmoothness": 0}
+    sections: dict[str, list[dict[str, Any]]] = {
+        "F1 by settings": [
+            {
+                "type": "PARALLEL",
+                "selectedParams": axes,
+                "selectedMetrics": ["best_val_f1"],
+                "showAllRuns": True,
+            }
         ],
-        # Otherwise the UI sorts this section among those that it makes for the other metrics.
+        "Validation F1": [
+            {"type": "BAR", "metricKey": "best_val_f1"},
+            {"type": "LINE", "metricKey": "val_f1", **curves},
+        ],
+    }
+    shared = {"runsCountToCompare": 10, "isGenerated": False, "deleted": False}
+    return {
+        "compareRunCharts": [
+            card | shared | {"uuid": card["type"], "metricSectionId": name}
+            for name, cards in sections.items()
+            for card in cards
+        ],
+        "compareRunSections": [
+            {"uuid": name, "name": name, "columns": len(cards), "display": True, "isReordered": True}
+            for name, cards in sections.items()
+        ],
+        # Otherwise the UI sorts these sections among those that it makes for the other metrics.
         "isAccordionReordered": True,
     }
