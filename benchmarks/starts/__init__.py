@@ -1,1 +1,1 @@
-"""Where the starting points of `search=auto` come from: `export`, then `record`, then `learn`."""
+"""Learn the starting recipes of `search=auto`: `export`, then `record`, then `learn`."""

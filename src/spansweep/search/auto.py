@@ -1,4 +1,4 @@
-"""Spend a time budget: begin from recipes that did well on other corpora, train longer, then look nearby."""
+"""Spend a time budget: begin from known recipes, train longer, then look nearby."""
 
 import json
 import math
@@ -36,7 +36,7 @@ _TRIALS_BEFORE_HALF_THE_LABELS = 8
 
 @cache
 def starting_recipes() -> list[Recipe]:
-    """Best first. Each adds the most to those before it, over the recorded corpora."""
+    """In the order in which they are tried."""
     return [
         Recipe(**each) for each in json.loads((files(__package__) / "starts.json").read_text())["recipes"]
     ]
