@@ -146,3 +146,9 @@ def test_only_a_curve_that_still_rises_asks_for_more_epochs():
         [16],
         [5e-5, 1e-4, 2e-4],
     ]
+
+
+def test_trials_in_a_corner_of_a_wide_range_still_differ_along_it():
+    space = configured("search=tpe", "space.lr=1e-6..1e-2").space
+    landscape = Landscape(space, [trial(0.5, lr=3e-3), trial(0.7, lr=8e-3)])
+    assert landscape.axes == ["lr"] and len(landscape.levels("lr")) == 2

@@ -71,3 +71,11 @@ def test_only_two_versions_keep_their_series_and_callers_types_get_none():
         (s.labels["version"], s.labels["type"]): s.value for s in samples if s.name.endswith("score_count")
     }
     assert counts == {("2", "hits"): 2, ("4", "hits"): 1}
+
+
+def test_the_first_version_keeps_its_series_beside_the_second():
+    metrics = Metrics()
+    for number in (1, 2):
+        metrics.now_serving(version := ModelVersion(name="m", number=number, source=""))
+        metrics.count(version, [{"entities": [], "relations": []}], entities_given=False)
+    assert metrics.registry.get_sample_value("spansweep_texts_total", {"version": "1"}) == 1

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from itertools import groupby, pairwise, repeat
 from pathlib import Path
 from typing import Any
 
-from ..corpus.document import Document, Entity
+from ..corpus.document import Document, Entity, Relation
 from ..formats.passages import Source, whole_file
 from ..formats.predictions import OWN_COLUMNS, cell_text
 from ..report.blocks import Table
@@ -58,11 +58,25 @@ def write_predictions(
         for path, file in files.items():
             summary = register if path in registers else None
             if path.suffix.lower() in _PAGE:
-                file.write(highlighted_page(kept, summary, model=model, left_out=list(left_out())))
+                unread, doubtful = list(left_out()), _to_review(kept, lines)
+                file.write(highlighted_page(kept, summary, model=model, left_out=unread, to_review=doubtful))
             else:
                 file.write((summary.table() if summary else entities_table(kept, lines)).csv().decode())
     risks = Counter(risk.by_model for risk in register.risks) if register else None
     return {"texts": texts, "types": types, "relations": relations, "risks_by_model": risks}
+
+
+def _to_review(
+    predictions: Sequence[Prediction], outputs: Sequence[Mapping[str, Any]]
+) -> set[tuple[str, Entity | Relation]]:
+    """The labels that are marked for review, each with its text."""
+    return {
+        (document.text, label)
+        for (document, _), output in zip(predictions, outputs, strict=True)
+        for of in ("entities", "relations")
+        for label, answer in zip(getattr(document, of), output.get(of, ()), strict=False)
+        if answer.get("review")
+    }
 
 
 def entities_table(predictions: Sequence[Prediction], outputs: Sequence[Mapping[str, Any]] = ()) -> Table:
@@ -94,6 +108,7 @@ def highlighted_page(
     *,
     model: str = "",
     left_out: Sequence[str] = (),
+    to_review: Collection[tuple[str, Entity | Relation]] = (),
 ) -> str:
     """One HTML file with no script. With a register, only the passages that it cites are shown."""
     from ..report.page import render
@@ -112,6 +127,7 @@ def highlighted_page(
         colours={name: type_colour(name) for name in types},
         model=model,
         left_out=left_out,
+        to_review=to_review,
         written=datetime.now(UTC),
         last_direction=last_direction,
         pieces=_pieces,

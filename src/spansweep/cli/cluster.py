@@ -72,13 +72,13 @@ def show_link(out: Output, store: Store, sweep_id: str) -> None:
     from ..tracking.views import trials_link
 
     if link := trials_link(SweepRun(store, sweep_id)):
-        out.show({}, lambda _: describe_link(link))
+        out.show({}, lambda _: describe_link(link, sweep_id))
 
 
-def describe_link(link: str) -> Iterator[RenderableType]:
+def describe_link(link: str, sweep_id: str) -> Iterator[RenderableType]:
     yield f"Trials: {link}"
     if link.startswith(LOCAL_UI):
-        yield "  To open it, run:   spansweep ui"
+        yield f"  To open it, run:   spansweep ui {sweep_id}"
 
 
 @app.command()

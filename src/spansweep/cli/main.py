@@ -70,6 +70,9 @@ def _run() -> int:
             return _fail("interrupted", 1) if exit.code == 130 else int(exit.code or 0)
         except (InputError, RunError) as error:
             return _fail(str(error), 2 if isinstance(error, InputError) else 1)
+        except ModuleNotFoundError as error:
+            # As in the environment without torch that serves compact models.
+            return _fail(f"this command needs {error.name}; run it where spansweep is installed in full", 1)
     return 0
 
 

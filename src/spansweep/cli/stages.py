@@ -101,7 +101,7 @@ def describe_prepared(result: printing.Result) -> list[RenderableType]:
 
 def _show_link(out: printing.Output, result: SweepResult) -> None:
     if link := result.link:
-        out.show({}, lambda _: describe_link(link))
+        out.show({}, lambda _: describe_link(link, result.sweep_id))
 
 
 def _show(out: printing.Output, result: Result) -> None:

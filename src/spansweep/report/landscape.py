@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ..search.axes import Conditional, Range
@@ -72,6 +72,7 @@ class Landscape:
 
     def __init__(self, space: Space, trials: Iterable[TrialRecord]) -> None:
         self.space = space
+        self._bands: dict[tuple[str, Range], Range] = {}
         settled = [trial for trial in trials if trial.phase == "search" and trial.is_settled]
         self.at_every_size = sorted(all_ranked(settled), key=lambda trial: trial.outcome == "pruned")
         largest = max((trial.fraction for trial in finished(settled) or settled), default=1)
@@ -84,11 +85,20 @@ class Landscape:
     def level(self, trial: TrialRecord, name: str) -> Level:
         axis, value = self.space.axis(name, trial.point.values), trial.point.values[name]
         if isinstance(axis, Range) and value in axis:
-            return _band(axis, value)
+            return _band(self._banded(name, axis), value)
         if isinstance(value, str):
             listed = self.space.values(name)
             return Level(listed.index(value) if value in listed else len(listed), self._label(value))
         return Level(-1 if value is None else value, format_value(value))
+
+    def _banded(self, name: str, axis: Range) -> Range:
+        """An automatic search keeps to a corner of its wide ranges, which would all be one band."""
+        if (name, axis) not in self._bands:
+            tried = [value for trial in self.at_every_size if (value := trial.point.values[name]) in axis]
+            low, high = min(tried, default=axis.low), max(tried, default=axis.high)
+            is_corner = low < high and axis.share(high) - axis.share(low) < 0.5
+            self._bands[name, axis] = replace(axis, low=low, high=high) if is_corner else axis
+        return self._bands[name, axis]
 
     def _label(self, value: Any) -> str:
         """Encoders go by the last part of their names, unless two share it."""

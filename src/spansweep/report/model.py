@@ -143,7 +143,8 @@ def _scores_table(entries: Sequence[Entry]) -> Table:
             [
                 version.number,
                 version.status,
-                *((f1.value, f1.low, f1.high) if f1 else [None] * 3),
+                # A compact copy has a score, and no interval of its own.
+                *((f1.value, f1.low, f1.high) if f1 else (version.test_f1, None, None)),
                 f"{version.created:%Y-%m-%d}",
             ]
             for version, f1 in ((entry.version, entry.f1) for entry in newest_first)

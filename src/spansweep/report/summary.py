@@ -38,7 +38,9 @@ def _columns(space: Space, trials: Sequence[TrialRecord]) -> list[str]:
     def differs(axis: str) -> bool:
         return not space.is_unset(axis) and len({trial.point.values.get(axis) for trial in trials}) > 1
 
-    return [axis for axis in space.axes if space.varies(axis) or differs(axis)] or space.named_axes
+    if found := [axis for axis in space.axes if differs(axis)]:
+        return found
+    return [axis for axis in space.axes if space.varies(axis)] or space.named_axes
 
 
 def _links(run: SweepRun) -> str:

@@ -20,7 +20,7 @@ _LEADS = {
     "restored": "Yes: {model} is the champion again.",
     "awaiting approval": "Not yet: {model} awaits approval.",
     "declined": "No: {model} was declined.",
-    "rolled back": "No: {model} was rolled back.",
+    "rolled back": "Yes, but no longer: {model} was rolled back.",
     "broken": "No: {model} is broken.",
     "not registered": "No: nothing was registered.",
 }
@@ -244,8 +244,14 @@ def _other_version(version: Version, winner: list[str]) -> str:
 
 def gate_blocks(decision: Decision, measure: Measure) -> Iterator[Block]:
     served = decision.earlier_decisions
+    when = f"Decided at {decision.decided_at} by {decision.decided_by}. "
+    if decision.outcome == "rolled back":
+        when = (
+            f"Rolled back at {decision.decided_at} by {decision.decided_by}. "
+            "The other conditions are as the gate found them when it was promoted. "
+        )
     yield (
-        f"Decided at {decision.decided_at} by {decision.decided_by}. "
+        when
         + (
             f"This test set had already served {counted(served, 'decision')} on this model. "
             "Each further one makes it likelier that a champion owes its place to these particular texts."

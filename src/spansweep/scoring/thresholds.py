@@ -82,10 +82,12 @@ def find_thresholds(
     if total < fewest:
         cause = f"{small}: that takes at least {fewest:,} predicted {of}, all right, and it has {total:,}."
     elif (reach := rest.reach(precision)) >= _NOTABLE_SHARE * total:
-        cause = f"{small}: {reach:,} {of} reach it there, which could be chance."
+        cause = f"{small}: its {reach:,} surest {of} are right that often, which could be chance."
     else:
         cause = f"Even the model's surest {of} do not show a precision of {precision:g} on validation."
-    warning = f"{cause} So all {of} need review." + f" It can promise about {most:g}." * (most > 0)
+    warning = f"{cause} So at that precision all {of} need review." + f" It can promise about {most:g}." * (
+        most > 0
+    )
     return Thresholds(by_type=by_type, shared=None, warning=warning)
 
 

@@ -105,7 +105,9 @@ class Auto(SearchMethod):
 
     def explain(self) -> list[str]:
         usual = {model: self._recipe(model, 0).epochs for model in self.space.values("model")}
-        return explain(self._results, self._moves, usual)
+        said = explain(self._results, self._moves, usual, max(self.space.values("epochs")))
+        is_capped = 0 < self.trials <= len(self._tried)
+        return said + [f"It ended at search.trials={self.trials}, with time left."] * is_capped
 
     def _proposals(self) -> Iterator[tuple[Move, TrialConfig]]:
         """In order of worth, and only those that there is time for."""
@@ -189,7 +191,11 @@ class Auto(SearchMethod):
             :_HISTORY
         ]
         space, seed = replace(self.space, axes=axes), self.seed + len(self._tried)
-        return Tpe(space, trials=len(history) + 12, seed=seed % 2**32, finished=history).ask()
+        drawn = Tpe(space, trials=len(history) + 12, seed=seed % 2**32, finished=history).ask()
+        # People read these values in tables, and further digits change nothing.
+        return drawn and space.nearest(
+            {name: float(f"{v:.2g}") if isinstance(v, float) else v for name, v in drawn.values.items()}
+        )
 
     def _recipe(self, model: str, number: int) -> TrialConfig:
         return self._with_validations(first_point(self.space, model, self._budget.timings[model], number))

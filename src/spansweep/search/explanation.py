@@ -23,7 +23,10 @@ _NOISE = 0.01
 
 
 def explain(
-    results: Sequence[TrialRecord], moves: Mapping[TrialConfig, Move], usual_epochs: Mapping[str, int]
+    results: Sequence[TrialRecord],
+    moves: Mapping[TrialConfig, Move],
+    usual_epochs: Mapping[str, int],
+    most_epochs: int,
 ) -> list[str]:
     """`results` are in the order that they ended. `usual_epochs` has a first trial's, by encoder."""
     scored = [each for each in results if each.outcome == "completed" and moves.get(each.point) != "labels"]
@@ -33,7 +36,7 @@ def explain(
     halves = [each for each in results if moves.get(each.point) == "labels" and each.outcome == "completed"]
     return [
         *_gains(scored, results, moves),
-        _more_time(scored, best, usual_epochs[best.point.model]),
+        _more_time(scored, best, usual_epochs[best.point.model], most_epochs),
         *(_more_labels(half, results) for half in halves),
     ]
 
@@ -60,24 +63,25 @@ def _gains(
             yield f"{name} gained {gain} in {counted(counts[move], 'trial')}."
 
 
-def _more_time(scored: Sequence[TrialRecord], best: TrialRecord, usual_epochs: int) -> str:
+def _more_time(scored: Sequence[TrialRecord], best: TrialRecord, usual_epochs: int, most_epochs: int) -> str:
     epochs = best.point.epochs * ((best.epochs and best.epochs[-1].shortened_to) or 1)
     if epochs < 0.9 * usual_epochs:
         return (
             f"More time would probably help: the best trial had {epochs:.3g} epochs, "
             f"and {format_value(best.point.model)} usually needs {usual_epochs} on this many texts."
         )
-    if len(scored) < 4:
+    if best.best["best_epoch"] == most_epochs:
         return (
-            "The best trial had its usual length. More time would go to other settings, "
-            "which usually gain less than more labels do."
+            f"More epochs may help: the best trial peaked at the last of the {most_epochs} that are allowed."
         )
+    if len(scored) < 4:
+        return "The best trial had at least its usual length. More time would go to other settings."
     spent, half, early = 0.0, sum(each.seconds for each in scored) / 2, scored[0].f1 or 0
     for record in scored:
         if (spent := spent + record.seconds) <= half:
             early = max(early, record.f1 or 0)
     gain = (best.f1 or 0) - early
-    verdict = "More time may help" if gain > _NOISE else "More labels would help more than more time"
+    verdict = "More time may help" if gain > _NOISE else "More time is unlikely to help"
     return f"{verdict}: the second half of the search gained {gain:.4f}."
 
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Self
 
 from ..errors import InputError
+from ..tracking.compact import refuse_copies
 from ..tracking.datasets import copy_dataset
 from ..tracking.logged_models import LoggedModel
 from ..tracking.model_runs import copy_run
@@ -42,6 +43,7 @@ class Origin:
 def copy_version(source: RegisteredModel, number: int, target: RegisteredModel) -> int:
     """The copy's version, which is made unless the target has one from the same runs."""
     original = source.version(number)
+    refuse_copies(source, "compress it there after you copy")
     if not (original.test_sample and original.dataset_id):
         raise InputError(f"{original} is not the winner of a sweep, so no gate could judge a copy of it")
     winner, origin = read_winner(source, number), json.dumps(asdict(_origin(source, original)))

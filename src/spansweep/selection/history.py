@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..errors import InputError
+from ..tracking.compact import refuse_copies
 from ..tracking.events import RESTORED, Event
 from ..tracking.registry import RegisteredModel
 from ..tracking.settings import RegistrySettings
@@ -30,6 +31,8 @@ class RolledBack:
 
 
 def open_model(store: Store, name: str) -> RegisteredModel:
+    if name.startswith("models:"):
+        raise InputError(f"give the registered model's name alone, and not the URI {name}")
     # The name goes into a search, so it must be one that promotion would have accepted.
     RegistrySettings(name=name)
     model = RegisteredModel(store, name)
@@ -53,6 +56,7 @@ def rollback(store: Store, name: str, *, reason: str | None = None) -> RolledBac
     if len(reason or "") > _REASON_CHARACTERS:
         raise InputError(f"the reason may have up to {_REASON_CHARACTERS:,} characters")
     model = open_model(store, name)
+    refuse_copies(model, "roll back")
     with model.lock():
         champion, earlier = model.alias("champion"), model.earlier_champions()
         if champion is None or not earlier:

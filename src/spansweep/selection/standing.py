@@ -7,6 +7,7 @@ from ..tracking.events import ROLLED_BACK
 from ..tracking.model_versions import Version
 from ..tracking.registry import RegisteredModel, versions_from
 from ..tracking.sweeps import SweepRun
+from ..wording import as_sentence
 from . import checks
 from .results import Decision, read_decision, write_decision
 
@@ -70,7 +71,7 @@ def _rolled_back(decision: Decision, version: Version) -> Decision:
         decision,
         promoted=False,
         outcome="rolled back",
-        reason=f"It was rolled back{restored}. {event.why}",
+        reason=f"It was rolled back{restored}. {as_sentence(event.why)}",
         next_step=undone.remedy,
         checks=[undone if check.name == undone.name else check for check in decision.checks],
         decided_by=event.who,

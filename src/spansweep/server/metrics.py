@@ -43,7 +43,7 @@ class Metrics:
         number = _label(version)
         self._model.clear()
         self._model.labels(version.name, number).set(1)
-        *older, before = [each for each in self._versions if each != number] or [number]
+        *older, before = [each for each in dict.fromkeys(self._versions) if each != number] or [number]
         for each in older:
             for metric in (self._texts, self._scores, self._reviews):
                 metric.remove_by_labels({"version": each})

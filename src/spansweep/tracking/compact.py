@@ -1,5 +1,7 @@
 """NAME-compact, whose alias `champion` is a copy of NAME's champion or absent. NAME's lock covers both."""
 
+import logging
+import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -16,6 +18,8 @@ EXPERIMENT = "spansweep-compact"
 # The tag of a registered model that holds copies. A model that only has such a name is someone's own.
 _COPY_OF = "spansweep.compact_of"
 
+_log = logging.getLogger(__name__)
+
 
 def copies_of(model: RegisteredModel) -> RegisteredModel:
     """The registered model for its copies, which need not exist yet."""
@@ -30,6 +34,15 @@ def refuse_copies(model: RegisteredModel, verb: str) -> None:
     """Only `compress` adds to a compact model, so that nothing gets there past its gate."""
     if source := (_tags(model) or {}).get(_COPY_OF):
         raise InputError(f"{model.name} holds the compact copies of {source}; {verb} {source} itself")
+
+
+def missing_copy(copies: RegisteredModel) -> str | None:
+    """What to do about a compact model that has no champion. None for any other model."""
+    source = (_tags(copies) or {}).get(_COPY_OF)
+    return source and (
+        f"{copies.name} has no copy of the present champion, and no server can start on it. "
+        f"To make one: spansweep compress {shlex.quote(source)}"
+    )
 
 
 @contextmanager
@@ -84,6 +97,9 @@ def copy_follows(model: RegisteredModel, champion: int) -> Iterator[None]:
     if fitting := [number for number, each in copies.versions().items() if wanted <= each.tags.items()]:
         copies.record(max(fitting), "restored", why)
         client.set_registered_model_alias(copies.name, "champion", str(max(fitting)))
+        _log.info("The champion of %s is now its version %d.", copies.name, max(fitting))
+    else:
+        _log.warning("%s", missing_copy(copies))
     copies.describe()
 
 

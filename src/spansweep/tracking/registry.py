@@ -17,7 +17,7 @@ from mlflow.exceptions import MlflowException
 
 from ..corpus.document import Document, Entity, Relation
 from ..errors import InputError, check_format, first_line
-from .compact import copy_follows, refuse_copies
+from .compact import copy_follows, missing_copy, refuse_copies
 from .descriptions import describe_model, describe_version
 from .events import ROLLED_BACK, Event, read_events, read_format_1
 from .links import with_summary
@@ -305,6 +305,8 @@ def find_version(store: Store, uri: str, number: str | None = None) -> tuple[Reg
         found = max(versions, default=None)
     else:
         found = int(wanted) if wanted and wanted.isdigit() else model.alias(named[2] or "champion")
+    if found is None and (advice := missing_copy(model)):
+        raise InputError(advice)
     if found is None or found not in versions:
         raise InputError(f"{uri}: {model.name} has no such version; see: spansweep history {model.name}")
     return model, found

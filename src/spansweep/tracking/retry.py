@@ -41,10 +41,12 @@ def if_possible(subject: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        where = ", where spansweep is installed in full" * isinstance(error, ModuleNotFoundError)
         _log.warning(
-            "The pages of %s could not be brought up to date: %s. To write them: spansweep report %s",
+            "The pages of %s could not be brought up to date: %s. To write them%s: spansweep report %s",
             subject,
             without_passwords(first_line(error)).rstrip("."),
+            where,
             shlex.quote(subject),
         )
 

@@ -10,7 +10,7 @@ from starlette.websockets import WebSocketClose
 _LOGIN = """<!doctype html><html lang="en"><meta charset="utf-8"><title>spansweep ui</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <body style="font: 16px/1.5 system-ui, sans-serif; max-width: 36em; margin: 15vh auto; padding: 0 1em">
-<p>Open the link that <code>spansweep ui</code> printed, or paste its token here.
+{}<p>Open the link that <code>spansweep ui</code> printed, or paste its token here.
 <form><label>Token <input name="token" type="password" autofocus></label> <button>Open</button></form>
 """
 # The page replaces itself, which keeps the fragment and takes the token out of the address and of the
@@ -40,7 +40,8 @@ class TokenLogin:
             return self._enter()
         if self._is_signed_in(request) or (is_http and request.scope["path"] == "/health"):
             return self._app
-        return HTMLResponse(_LOGIN, 401, _PRIVATE) if is_http else WebSocketClose()
+        wrong = "<p><b>That token is wrong.</b> Each start has a new one." * ("token" in request.query_params)
+        return HTMLResponse(_LOGIN.format(wrong), 401, _PRIVATE) if is_http else WebSocketClose()
 
     def _enter(self) -> Response:
         response = HTMLResponse(_ENTER, headers=_PRIVATE)
