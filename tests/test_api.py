@@ -183,12 +183,17 @@ def test_a_checkpoint_folder_and_a_uri_answer_alike(finished):
     (checkpoint,) = (
         path for path in finished.checkpoints() if finished.result["select"]["run_id"] in str(path)
     )
-    (answer,) = spansweep.load(checkpoint).predict([TEXT])
-    assert answer["entities"][-1]["text"] == "cement"
+
+    def found(answers):
+        # Only a registered version's scores are calibrated.
+        return [[each | {"score": None} for each in answer["entities"]] for answer in answers]
+
+    (entities,) = found(spansweep.load(checkpoint).predict([TEXT]))
+    assert entities[-1]["text"] == "cement"
     for store in (finished.folder, finished.uri):
         model = spansweep.load("models:/news@champion", store=store)
         for texts in ([TEXT], [spansweep.Document(TEXT)], pd.DataFrame({"text": [TEXT]})):
-            assert model.predict(texts) == [answer]
+            assert found(model.predict(texts)) == [entities]
     with pytest.raises(spansweep.InputError, match="must be a string"):
         model.predict([7])
 

@@ -15,6 +15,8 @@ from typing import Any, NoReturn
 
 # Each holds unless the user has set the variable. Several are read only as their library is imported.
 LIBRARY_DEFAULTS = {
+    # Threads that wait by spinning make a step twice as slow on a busy machine, and no faster otherwise.
+    "OMP_WAIT_POLICY": "PASSIVE",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     # Otherwise transformers asks a hub service to convert any model that has no safetensors file.
     "DISABLE_SAFETENSORS_CONVERSION": "1",

@@ -26,7 +26,7 @@ def predict(finished, tmp_path, monkeypatch):
 
 
 def test_every_output_has_the_ids_the_kept_columns_and_the_reviews(predict, tmp_path):
-    said = predict("in.parquet --keep site --precision 0.5 -o a.parquet -o a.jsonl -o a.csv").stderr
+    said = predict("in.parquet --keep site --precision 0.5 -o a.parquet -o a.jsonl -o a.csv -o a.html").stderr
     assert "in.parquet, row 2" in said and "(id 1)" in said and "Left out 1 of 4 rows" in said
     lines = list(map(json.loads, (tmp_path / "a.jsonl").read_text().splitlines()))
     assert [(line["id"], line["site"]) for line in lines] == [(0, "Perth"), (2, "Perth"), (3, "Perth")]
@@ -36,6 +36,9 @@ def test_every_output_has_the_ids_the_kept_columns_and_the_reviews(predict, tmp_
     found = [(str(line["id"]), "Perth", str(e["review"])) for line in lines for e in line["entities"]]
     table = csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
     assert [(row["id"], row["site"], row["review"]) for row in table] == found != []
+    predict("in.parquet --precision 0.999 -o sure.html")
+    marks = [(tmp_path / name).read_text().count("(review)") for name in ("a.html", "sure.html")]
+    assert marks == [sum(review == "True" for *_, review in found), len(found)]
 
 
 def test_a_text_that_the_model_refuses_is_listed_too(predict, tmp_path):

@@ -15,7 +15,7 @@ from spansweep.serving import export
 from spansweep.serving.predictor import Predictor
 from spansweep.stages import compress as stage
 from spansweep.stages.promote import approve, promote
-from spansweep.tracking.registry import RegisteredModel
+from spansweep.tracking.registry import RegisteredModel, find_version
 from tests.selection.sweeps import Sweeps
 
 TEXT = "Floods in Queensland have delayed steel deliveries from China."
@@ -140,6 +140,10 @@ def test_the_alias_follows_approval_and_rollback_even_in_the_middle_of_a_compres
     assert (waiting.outcome, served(store, "moving")) == ("awaiting approval", "models:/moving/1")
     approve(store, "moving")
     assert served(store, "moving") is None
+    with pytest.raises(InputError, match="spansweep compress moving"):
+        find_version(store, "moving-compact")
+    with pytest.raises(InputError, match="roll back moving itself"):
+        rollback(store, "moving-compact")
 
     def roll_back_first(*arguments, **options):
         rollback(store, "moving")

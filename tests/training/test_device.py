@@ -53,7 +53,7 @@ def test_a_gpu_that_runs_no_kernel_is_refused_with_what_this_torch_needs(
 
 def test_a_laptop_with_an_old_card_trains_on_its_cpu_and_says_why(old_card, plan):
     result = plan()
-    assert "on the CPU:" in " ".join(result.stdout.split())
+    assert "at a time on the CPU." in " ".join(result.stdout.split())
     assert "no kernel image" in result.stderr and "driver 580" in result.stderr
 
 

@@ -137,7 +137,7 @@ def test_a_folder_goes_through_a_registered_model_to_every_output(predict, pdf, 
     assert [row["entity"] for row in rows((tmp_path / "e.csv").read_bytes()) if row["page"] == "2"] == names
     page = BeautifulSoup((tmp_path / "p.html").read_text(), "lxml")
     assert [span.text for span in page.select("#p1 mark span")] == names
-    assert page.select_one(".note b").text == "news"
+    assert page.select_one(".note b").text == "models:/news/1"
     assert page.select_one("#left-out p").text.startswith("Not read: in/bad.pdf")
     (flood,) = [row for row in rows((tmp_path / "r.csv").read_bytes()) if row["risk event"] == "flood"]
     assert (flood["materials"], flood["sources"]) == ("steel", "in/a.pdf, page 2")
