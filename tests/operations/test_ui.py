@@ -85,9 +85,8 @@ def test_the_link_shows_the_sweeps_trials_best_first_and_a_rollback_reaches_ever
         assert [row["tags.`selected`"] for row in rows] == ["winner", "-", "-"]
         best = store.client.get_run(ui.sweep_id).data.metrics["best_val_f1"]
         assert float(rows[0]["metrics.`best_val_f1`"]) == pytest.approx(best)
-        assert {"params.`batch_size`", "params.`eps`", "params.`optimizer`", "tags.`outcome`"} <= rows[
-            0
-        ].keys()
+        # Only the settings in which the trials differ have a column.
+        assert "tags.`outcome`" in rows[0] and "params.`eps`" not in rows[0]
 
         rollback(store, "news", reason="It broke billing.")
         page.goto(f"{ui.base}#/runs/{ui.sweep_id}")
