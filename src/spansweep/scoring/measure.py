@@ -68,6 +68,10 @@ class Measure(ABC):
         """Equal for copies of a text, unless they ask about other entities."""
         return text_hash(document.text), self.given(document)
 
+    def without_copies(self, documents: Sequence[Document]) -> list[Document]:
+        """Copies of one text would pass for independent evidence."""
+        return list({self.identity(document): document for document in documents}.values())
+
     def ignores_labels(self, document: Document) -> bool:
         """Whether the document has labels that the model neither learns nor is given."""
         return False

@@ -88,7 +88,7 @@ def _judge(
     if own.task != rivals[champion].task:
         return GateResult(checks=found)
     seen = own.seen.union(*(rival.seen for rival in rivals.values()))
-    fair = unseen(_without_copies(test, measure), seen)
+    fair = unseen(measure.without_copies(test), seen)
     found.append(checks.enough_texts(fair, len(test), settings, measure))
     if not found[-1].passed:
         return GateResult(checks=found, unbeaten=champions)
@@ -140,15 +140,10 @@ def _champion_texts(
     """
     # The candidate's dataset is the later word on a text's labels.
     relabelled = {measure.identity(d): d for name in SPLITS for d in splits[name]}
-    texts = [relabelled.get(measure.identity(d), d) for d in _without_copies(test, measure)]
+    texts = [relabelled.get(measure.identity(d), d) for d in measure.without_copies(test)]
     texts = unseen(texts, champion.seen)
     new = unseen(texts, own.seen)
     return (new, False) if len(new) >= min(settings.min_texts, len(texts)) else (texts, True)
-
-
-def _without_copies(documents: Sequence[Document], measure: Measure) -> list[Document]:
-    """Copies of one text would pass for independent evidence."""
-    return list({measure.identity(document): document for document in documents}.values())
 
 
 @contextmanager

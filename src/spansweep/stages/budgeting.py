@@ -28,14 +28,14 @@ from ..tracking.registry import find_version
 from ..tracking.store import Store
 from ..tracking.sweeps import SweepRun
 from ..training.config import TrialConfig
-from ..training.recipe import EncoderSize
+from ..training.recipe import BASE_WEIGHTS, EncoderSize
 from ..training.workload import Workloads
 from ..wording import duration
 
 # Ray and its workers start in about this time.
 START_SECONDS = 12
 # Ending Ray, registering and writing the report; and saving, copying and loading a base encoder.
-_END_SECONDS, _BASE_FILE_SECONDS, _BASE_WEIGHTS = 10, 10, 85e6
+_END_SECONDS, _BASE_FILE_SECONDS = 10, 10
 _EXPORT_FILES = 6
 _MARGIN = 1.2
 # Trained on fewer sequences than this, an encoder loses to the next smaller one in the same time.
@@ -168,7 +168,7 @@ class Fitting:
                     / (len(self._splits["train"]) * each.fraction)
                 )
                 scoring = 2 * each.size.weights * tokens / _ASSUMED_FLOPS
-            return passes * scoring + files * _BASE_FILE_SECONDS * each.size.weights / _BASE_WEIGHTS
+            return passes * scoring + files * _BASE_FILE_SECONDS * each.size.weights / BASE_WEIGHTS
 
         rival = seconds(champions, timing.of_encoder(known.champion)) if known.champion else 0
         return _END_SECONDS + _MARGIN * (seconds(own, timing) + rival)

@@ -13,7 +13,7 @@ import torch
 
 from ..config.schema import Config
 from ..corpus.document import Document
-from ..corpus.splits import SPLITS, text_hash, text_hashes, unseen
+from ..corpus.splits import SPLITS, text_hashes, unseen
 from ..encoders.loading import silence_transformers
 from ..errors import InputError
 from ..process import changed_environment
@@ -88,8 +88,7 @@ class _Compressor:
         self.splits = load_splits(self.store, str(source.dataset_id), *SPLITS)
         validation = self.splits["validation"]
         self.splits["validation"] = unseen(validation, text_hashes(self.splits["train"])) or validation
-        distinct = {(text_hash(d.text), self.measure.given(d)): d for d in self.splits["test"]}
-        self.test = unseen(distinct.values(), self.trained.seen)
+        self.test = unseen(self.measure.without_copies(self.splits["test"]), self.trained.seen)
         self.enough = checks.enough_texts(self.test, len(self.splits["test"]), config.gate, self.measure)
         if not self.enough.passed:
             raise InputError(f"a copy cannot be judged: {self.enough.finding} {self.enough.remedy}")

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 # On a CPU, a step's update of the weights costs about as much as this many tokens.
 STEP_TOKENS = 100
-_BASE_WEIGHTS, _BASE_LR = 85e6, 1e-4
+BASE_WEIGHTS, _BASE_LR = 85e6, 1e-4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +37,7 @@ class Recipe:
     def values(self, size: EncoderSize) -> dict[str, Any]:
         """The settings of a trial."""
         return {
-            "lr": float(f"{self.lr_factor * _BASE_LR * (_BASE_WEIGHTS / size.weights) ** (2 / 3):.2g}"),
+            "lr": float(f"{self.lr_factor * _BASE_LR * (BASE_WEIGHTS / size.weights) ** (2 / 3):.2g}"),
             "layer_decay": round(self.bottom_share ** (1 / size.layers), 2),
             "head_lr_factor": self.head_lr_factor,
             "batch_size": self.batch_size,

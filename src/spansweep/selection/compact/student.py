@@ -47,7 +47,7 @@ def read_texts(data: DataSettings, measure: Measure) -> list[Document]:
     if not documents:
         needed = "text with two entities, which task=relations needs" if measure.entities_given else "text"
         raise InputError(f"data.unlabelled={data.unlabelled} holds no {needed}")
-    return list({(text_hash(each.text), measure.given(each)): each for each in documents}.values())
+    return measure.without_copies(documents)
 
 
 def outside(splits: Splits, unlabelled: Sequence[Document]) -> list[Document]:
